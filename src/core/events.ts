@@ -1,0 +1,134 @@
+/** Everything the product publishes or prints as JSON. Times are ISO 8601 in UTC; offsets are strings. */
+
+export type Outcome = 'ok' | 'warn' | 'critical' | 'unknown';
+export const STATUSES = ['OK', 'WARN', 'CRITICAL', 'QUARANTINED'] as const;
+export type Status = (typeof STATUSES)[number];
+
+export interface CheckResult {
+  check: string;
+  /** A composite key is joined by commas. Absent for a check on the whole table. */
+  column?: string;
+  /** `count` and `value` describe this window alone, also when the outcome rests on pooled windows. */
+  count: number;
+  value: number | null;
+  reference: number | null;
+  outcome: Outcome;
+  reason: string;
+  /** Further figures, particular to the check. */
+  detail?: Record<string, number>;
+}
+
+/** Both ends are included. For files, `partition` numbers the table's files and offsets are lines. */
+export interface OffsetRange {
+  partition: number;
+  from: string;
+  to: string;
+}
+
+/** Records read = the sum of these five. */
+export interface RecordCounts {
+  rows: number;
+  late: number;
+  badTime: number;
+  undecodable: number;
+  tombstones: number;
+}
+
+export interface Verdict extends RecordCounts {
+  type: 'verdict';
+  id: string;
+  /** The contract's name. */
+  name: string;
+  table: string;
+  start: string;
+  end: string;
+  /** 0 at first. The highest revision of a window stands. */
+  revision: number;
+  /** A static table has no windows: its `start` and `end` are both the epoch. */
+  static?: true;
+  status: Status;
+  checks: CheckResult[];
+  offsets: OffsetRange[];
+}
+
+interface TableEvent {
+  id: string;
+  name: string;
+  table: string;
+  topic: string;
+  owner: string | null;
+  /** The window that the event is about. */
+  start: string;
+  end: string;
+  offsets: OffsetRange[];
+  /** Written before the table had caught up with its topic. */
+  backfill: boolean;
+}
+
+/** On `alert`. A resolve quotes the window that opened the incident. */
+export interface Alert
+  extends TableEvent,
+    Pick<CheckResult, 'check' | 'column' | 'value' | 'reference' | 'reason'> {
+  type: 'alert';
+  incident: string;
+  state: 'opened' | 'escalated' | 'resolved';
+  severity: 'S2';
+  /** When it happened: the end of the window that decided it, or the clock if none did. */
+  at: string;
+  /** Why a resolved incident ended. */
+  resolution?: string;
+  /** A command that judges the window again. */
+  replay: string;
+}
+
+/** On `topic_quarantine`: each CRITICAL window, each clearing, and each window's undecodable records. */
+export interface QuarantineEvent extends TableEvent {
+  type: 'quarantine';
+  action: 'quarantined' | 'cleared' | 'undecodable';
+  reason: string;
+  /** The incidents behind it. */
+  incidents: string[];
+  /** For `undecodable`: the first few records of each partition. `offsets` covers them all. */
+  records?: { partition: number; offset: string; reason: string }[];
+}
+
+/** Something about the feed or the checker that no verdict shows, such as offsets lost to retention. */
+export interface Notice {
+  type: 'notice';
+  id: string;
+  name: string;
+  table: string;
+  code: string;
+  message: string;
+}
+
+export type SentinelEvent = Verdict | Alert | QuarantineEvent | Notice;
+
+export interface TableSummary extends RecordCounts {
+  table: string;
+  /** Records read = the five counts + `pending`. */
+  read: number;
+  /** Read, in windows that are still open. */
+  pending: number;
+  windows: number;
+  statuses: Record<Status, number>;
+}
+
+/** The last line of `check` and `run`. It covers this call only. */
+export interface Summary {
+  type: 'summary';
+  tables: TableSummary[];
+  /** Incidents opened. */
+  incidents: number;
+  /** Whether any window or alert was CRITICAL. */
+  critical: boolean;
+}
+
+/** For a progress display. Calls can be very frequent. */
+export interface Progress {
+  /** Such as "reading flights". */
+  task: string;
+  done: number;
+  total?: number;
+  unit: 'rows' | 'bytes' | 'windows';
+}

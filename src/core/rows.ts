@@ -1,0 +1,98 @@
+/** Rows as columns: what every scanner yields and the only form in which the engine sees data. */
+
+/**
+ * How a column is read.
+ * - `presence`: only whether it is null.
+ * - `key`: a 64-bit fingerprint, in `keys`.
+ * - `value`: a number, or a category label.
+ * - `time`: epoch milliseconds in `numbers`; NaN when missing or unreadable.
+ */
+export type Reading = 'presence' | 'key' | 'value' | 'time';
+
+export interface ColumnRequest {
+  /** A field name; dots reach into nested records and maps. */
+  readonly column: string;
+  readonly as: Reading;
+}
+
+export interface ScanPlan {
+  /** A column may be listed once per reading. */
+  readonly columns: readonly ColumnRequest[];
+  /** The zone of times that carry none. */
+  readonly timezone: string;
+}
+
+/** Null, absent, NaN, or an empty CSV cell. */
+export const NULL = 0;
+/** Not null. Under `value` and `time` the number is in `numbers`. */
+export const PRESENT = 1;
+/** Under `value` only: a category. `numbers` holds its index in `labels`. */
+export const LABEL = 2;
+
+export const DECODED = 0;
+export const UNDECODABLE = 1;
+export const TOMBSTONE = 2;
+
+/** One column under one reading. Arrays that the reading does not use are empty. */
+export interface Vector {
+  readonly kinds: Uint8Array;
+  readonly numbers: Float64Array;
+  /** Two words a row: high, then low. */
+  readonly keys: Int32Array;
+  /** This block's categories. */
+  readonly labels: string[];
+}
+
+/**
+ * Consecutive records of one partition or file. Scanners reuse a block, so a receiver copies what it
+ * keeps. Vector entries mean nothing for a record that is not DECODED.
+ */
+export interface RowBlock {
+  count: number;
+  /** Ascending. In a file, the line on which the row starts. */
+  readonly offsets: Float64Array;
+  /** Record timestamps in epoch milliseconds; NaN where there is none, as in files. */
+  readonly timestamps: Float64Array;
+  readonly states: Uint8Array;
+  /** Why each UNDECODABLE record is so, by its index. Never quotes row values. */
+  readonly faults: Map<number, string>;
+  /** In the order of `ScanPlan.columns`. */
+  readonly vectors: readonly Vector[];
+}
+
+/** Small enough that a block's columns stay in the processor's cache. */
+export const BLOCK_ROWS = 4096;
+
+export function createBlock(plan: ScanPlan, capacity = BLOCK_ROWS): RowBlock {
+  return {
+    count: 0,
+    offsets: new Float64Array(capacity),
+    timestamps: new Float64Array(capacity),
+    states: new Uint8Array(capacity),
+    faults: new Map(),
+    vectors: plan.columns.map(({ as }) => ({
+      kinds: new Uint8Array(capacity),
+      numbers: new Float64Array(as === 'value' || as === 'time' ? capacity : 0),
+      keys: new Int32Array(as === 'key' ? capacity * 2 : 0),
+      labels: [],
+    })),
+  };
+}
+
+/** A copy of the block's records from `from` on. */
+export function copyBlockTail(block: RowBlock, from: number): RowBlock {
+  const to = block.count;
+  return {
+    count: to - from,
+    offsets: block.offsets.slice(from, to),
+    timestamps: block.timestamps.slice(from, to),
+    states: block.states.slice(from, to),
+    faults: new Map([...block.faults].filter(([row]) => row >= from).map(([row, why]) => [row - from, why])),
+    vectors: block.vectors.map((vector) => ({
+      kinds: vector.kinds.slice(from, to),
+      numbers: vector.numbers.slice(from, to),
+      keys: vector.keys.slice(from * 2, to * 2),
+      labels: [...vector.labels],
+    })),
+  };
+}
