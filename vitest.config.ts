@@ -1,5 +1,21 @@
 import { defineConfig } from 'vitest/config';
 
+const KAFKA_TESTS = 'test/**/*.kafka.test.ts';
+const timeouts = { testTimeout: 120_000, hookTimeout: 180_000 };
+
 export default defineConfig({
-  test: { include: ['test/**/*.test.ts'], testTimeout: 120_000, hookTimeout: 180_000 },
+  test: {
+    projects: [
+      { test: { ...timeouts, name: 'local', include: ['test/**/*.test.ts'], exclude: [KAFKA_TESTS] } },
+      {
+        // The broker starts only when one of these files is among those to run.
+        test: {
+          ...timeouts,
+          name: 'kafka',
+          include: [KAFKA_TESTS],
+          globalSetup: 'test/support/kafka/global-setup.ts',
+        },
+      },
+    ],
+  },
 });
