@@ -1,0 +1,91 @@
+/** Finds a CSV file's delimiter and header among its first lines. */
+import Papa from 'papaparse';
+import { SentinelError } from '../../core/errors.ts';
+import { type FileOptions, foldName } from './source.ts';
+import { fileError } from './text-file.ts';
+
+const DELIMITERS = [',', ';', '\t', '|'];
+/** A header is not looked for below this many rows that are as full as the table's own. */
+const FULL_TITLE_ROWS = 8;
+
+export interface CsvHeader {
+  readonly delimiter: string;
+  /** The line on which it starts. */
+  readonly line: number;
+  readonly names: readonly string[];
+}
+
+interface Candidate extends CsvHeader {
+  /** Compared from the left; the largest wins. */
+  readonly merit: readonly number[];
+}
+
+export function findHeader(path: string, head: readonly string[], options: FileOptions): CsvHeader {
+  const declared = /^"?sep=(.)"?[,;\t]*$/i.exec(head[0])?.[1];
+  const given = options.delimiter === '\\t' ? '\t' : (options.delimiter ?? declared);
+  if (given !== undefined && !/^[^"\r\n]+$/.test(given)) {
+    const problem = `file.delimiter cannot be ${JSON.stringify(given)}. Use a character such as ";".`;
+    throw new SentinelError('file', `${path}: ${problem}`);
+  }
+  const text = (declared ? ['', ...head.slice(1)] : head).join('\n');
+  const wanted = new Set(options.wanted.map(foldName));
+  const [best] = (given ? [given] : DELIMITERS)
+    .flatMap((delimiter) => candidates(text, delimiter, wanted))
+    .sort((a, b) => b.merit.map((merit, at) => merit - a.merit[at]).find(Boolean) ?? 0);
+  if (!best) throw new SentinelError('file', `${path} has no header row. Add one that names the columns.`);
+  return best;
+}
+
+function candidates(text: string, delimiter: string, wanted: ReadonlySet<string>): Candidate[] {
+  let line = 1;
+  const rows = Papa.parse<string[]>(text, { delimiter, newline: '\n' })
+    .data.map((names) => {
+      const row = { line, names, filled: names.filter((name) => name.trim()).length };
+      line += names.join('').split('\n').length;
+      return row;
+    })
+    .filter((row) => row.filled > 0);
+  const rowsOfWidth = new Map<number, number>();
+  for (const { names } of rows) rowsOfWidth.set(names.length, (rowsOfWidth.get(names.length) ?? 0) + 1);
+
+  const found: Candidate[] = [];
+  let fullRows = 0;
+  for (const { line, names, filled } of rows) {
+    const matches = new Set(names.map((name) => foldName(unpad(name))).filter((name) => wanted.has(name)))
+      .size;
+    const alike = rowsOfWidth.get(names.length) ?? 0;
+    const isFull = alike * 2 >= rows.length && filled * 2 > names.length;
+    const fit = isFull ? (names.length > 1 ? 2 : 1) : 0;
+    found.push({ delimiter, line, names, merit: [matches, fit, -line, alike, names.length] });
+    if (isFull && ++fullRows > FULL_TITLE_ROWS) break;
+  }
+  return found;
+}
+
+/** In `a, "b"` the space hides the quotes from a CSV parser. */
+function unpad(name: string): string {
+  return name.replace(/^\s+"(.*)"\s*$/, '$1').trim();
+}
+
+/** One distinct name per cell, in the contract's spelling where it has one. */
+export function nameColumns(path: string, header: CsvHeader, wanted: readonly string[]): string[] {
+  const written = header.names.map(unpad);
+  const names = [...written];
+  for (const column of wanted) {
+    const exact = written.includes(column);
+    const places = written.flatMap((name, at) =>
+      (exact ? name === column : foldName(name) === foldName(column)) ? [at] : [],
+    );
+    if (places.length > 1) {
+      const cells = places.map((at) => at + 1).join(' and ');
+      throw fileError(path, header.line, `columns ${cells} are both named "${column}". Rename one.`);
+    }
+    if (places.length === 1 && (exact || !wanted.includes(names[places[0]]))) names[places[0]] = column;
+  }
+  const taken = new Set<string>();
+  return names.map((name, at) => {
+    const distinct = name === '' || taken.has(name) ? `${name || 'column'}_${at + 1}` : name;
+    taken.add(distinct);
+    return distinct;
+  });
+}

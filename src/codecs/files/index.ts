@@ -1,0 +1,24 @@
+import type { RowBlock, ScanPlan } from '../../core/rows.ts';
+import { openRowSource } from './formats.ts';
+import { scanRows } from './scan.ts';
+import type { FileOptions } from './source.ts';
+
+export type { FileOptions } from './source.ts';
+
+export interface TableFile {
+  /** Wanted columns are in the contract's spelling. For JSON Lines these are dotted paths. */
+  readonly columns: readonly string[];
+  /** The size on disk, which `onBytes` counts up to. */
+  readonly bytes: number;
+  /** Offsets are line numbers. Each call reads from the top, and no file stays open between calls. */
+  scan(plan: ScanPlan, onBlock: (block: RowBlock) => void, onBytes?: (done: number) => void): Promise<void>;
+}
+
+export async function openTableFile(path: string, options: FileOptions): Promise<TableFile> {
+  const source = await openRowSource(path, options);
+  return {
+    columns: source.columns,
+    bytes: source.bytes,
+    scan: (plan, onBlock, onBytes) => scanRows(source, options, plan, onBlock, onBytes),
+  };
+}

@@ -1,0 +1,125 @@
+/** JSON Lines: one object a line. */
+import { JSONParse } from 'json-with-bigint';
+import { SentinelError } from '../../core/errors.ts';
+import { type Cell, type CellRecord, foldName, isRecord, type RowCursor, type RowSource } from './source.ts';
+import { Lines, readLines, type TextFile } from './text-file.ts';
+
+/** Columns are listed from this many rows, and from more while a wanted one is missing. */
+const SAMPLE_ROWS = 1000;
+const LISTED_COLUMNS = 10_000;
+export const DEEPEST_NESTING = 32;
+
+const LONG_INTEGER = /[:,[]\s*-?\d{16}/;
+const STRING_OR_NON_FINITE = /"[^"\\]*(?:\\.[^"\\]*)*"?|NaN|Infinity/g;
+const AS_JSON: Record<string, string | undefined> = { NaN: 'null', Infinity: '1e999' };
+
+export async function openJsonLines(file: TextFile, wanted: readonly string[]): Promise<RowSource> {
+  const fields: (readonly string[])[] = [[]];
+  async function* chunks(onBytes?: (done: number) => void): AsyncGenerator<JsonCursor> {
+    const cursor = new JsonCursor(fields);
+    for await (const lines of readLines(file, onBytes)) yield cursor.load(lines);
+  }
+  const columns = await findColumns(file.path, chunks(), wanted);
+  const keysOf = (column: string) => columns.get(column) ?? column.split('.');
+  return {
+    path: file.path,
+    bytes: file.bytes,
+    columns: [...columns.keys()],
+    nesting: { root: 0, keysOf },
+    locate: (column) => fields.push(keysOf(column)) - 1,
+    chunks,
+  };
+}
+
+/** The keys that lead to each column, by its dotted name. */
+async function findColumns(
+  path: string,
+  chunks: AsyncIterable<JsonCursor>,
+  wanted: readonly string[],
+): Promise<Map<string, readonly string[]>> {
+  const columns = new Map<string, readonly string[]>();
+  const sought = new Set(wanted.map(foldName));
+  const missing = new Set(sought);
+  function visit(record: CellRecord, parents: readonly string[], prefix: string): void {
+    for (const [key, cell] of Object.entries(record)) {
+      const name = prefix + key.trim();
+      if (!columns.has(name) && (columns.size < LISTED_COLUMNS || sought.has(foldName(name)))) {
+        columns.set(name, [...parents, key]);
+        missing.delete(foldName(name));
+      }
+      if (isRecord(cell) && parents.length < DEEPEST_NESTING) visit(cell, [...parents, key], `${name}.`);
+    }
+  }
+
+  let rows = 0;
+  reading: for await (const row of chunks) {
+    while (row.next()) {
+      if (row.fault) continue;
+      visit(row.record, [], '');
+      if (++rows >= SAMPLE_ROWS && missing.size === 0) break reading;
+    }
+  }
+  if (rows === 0) {
+    const advice = "Write one whole object on each line; jq -c '.[]' does so for an array.";
+    throw new SentinelError('file', `${path} has no line that is a JSON object. ${advice}`);
+  }
+  for (const column of wanted.filter((name) => !columns.has(name))) {
+    const match = [...columns].find(([name]) => foldName(name) === foldName(column));
+    if (!match) continue;
+    columns.set(column, match[1]);
+    if (!wanted.includes(match[0])) columns.delete(match[0]);
+  }
+  return columns;
+}
+
+function parseLine(text: string): unknown {
+  try {
+    return LONG_INTEGER.test(text) ? JSONParse(text) : JSON.parse(text);
+  } catch {
+    // Python writes NaN and Infinity, which JSON lacks.
+    const strict = text.replace(STRING_OR_NON_FINITE, (token) => AS_JSON[token] ?? token);
+    return strict === text ? undefined : parseLine(strict);
+  }
+}
+
+class JsonCursor implements RowCursor {
+  line = 0;
+  fault: string | undefined;
+  record: CellRecord = {};
+  private lines = new Lines();
+
+  constructor(private readonly fields: readonly (readonly string[])[]) {}
+
+  load(lines: Lines): this {
+    this.lines = lines;
+    return this;
+  }
+
+  next(): boolean {
+    while (this.lines.next()) {
+      const text = this.lines.current().trim();
+      if (text === '') continue;
+      const parsed = parseLine(text);
+      this.line = this.lines.number;
+      this.fault = undefined;
+      if (isRecord(parsed)) this.record = parsed;
+      else
+        this.fault = parsed === undefined ? 'The line is not valid JSON.' : 'The line is not a JSON object.';
+      return true;
+    }
+    return false;
+  }
+
+  cell(field: number): Cell {
+    let cell: Cell = this.record;
+    for (const key of this.fields[field]) {
+      if (!isRecord(cell) || !Object.hasOwn(cell, key)) return null;
+      cell = cell[key];
+    }
+    return cell;
+  }
+
+  raw(): string {
+    return this.lines.current();
+  }
+}

@@ -1,0 +1,58 @@
+/** What a file format implements. Cell rules, blocks and the producer are all written against this. */
+import type { DateOrder } from '../time-text.ts';
+
+export type DecimalMark = '.' | ',';
+
+/** All but `wanted` come from a table's `file:` key in the contract. */
+export interface FileOptions {
+  /** The contract's columns, to find the header and match names. */
+  readonly wanted: readonly string[];
+  readonly delimiter?: string;
+  readonly decimal?: DecimalMark;
+  readonly dateOrder?: DateOrder;
+  readonly nullValues?: readonly string[];
+  readonly encoding?: string;
+}
+
+/** A whole number that a double cannot hold is a bigint. */
+export type Cell = null | string | number | bigint | boolean | Cell[] | CellRecord;
+export interface CellRecord {
+  [name: string]: Cell;
+}
+
+/** Steps through some consecutive rows of a file, standing for each in turn. */
+export interface RowCursor {
+  next(): boolean;
+  /** The line on which the row starts. */
+  readonly line: number;
+  /** Why the row cannot be read, if it cannot. Never quotes it. */
+  readonly fault: string | undefined;
+  /** `field` comes from `RowSource.locate`. */
+  cell(field: number): Cell;
+  /** The row as it was written. */
+  raw(): string;
+}
+
+export interface RowSource {
+  readonly path: string;
+  /** The size on disk. */
+  readonly bytes: number;
+  readonly columns: readonly string[];
+  /** Set when every cell is text, so that numbers must be told by their spelling. */
+  readonly delimiter?: string;
+  /** Set when rows are nested records: the field that holds a whole row, and the keys that lead to a column. */
+  readonly nesting?: { readonly root: number; keysOf(column: string): readonly string[] };
+  /** A column that the file lacks is null in every row. */
+  locate(column: string): number;
+  /** Reads from the top. Each cursor must be used up before the next is taken. */
+  chunks(onBytes?: (done: number) => void): AsyncIterable<RowCursor>;
+}
+
+export function isRecord(cell: unknown): cell is CellRecord {
+  return typeof cell === 'object' && cell !== null && !Array.isArray(cell);
+}
+
+/** Names match when they differ only in letter case or surrounding spaces. */
+export function foldName(name: string): string {
+  return name.trim().normalize().toLowerCase();
+}
