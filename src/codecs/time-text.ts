@@ -151,6 +151,8 @@ function spelledDateMs(text: string, order: DateOrder | undefined): number {
     const dayFirst = luxonDateMs(`${first} ${second} ${year}`, ['d M yy']);
     const monthFirst = luxonDateMs(`${first} ${second} ${year}`, ['M d yy']);
     if (order) return order === 'dmy' ? dayFirst : monthFirst;
+    // 24-03-15 may as well begin with the year.
+    if (mark === '-' && year.length === 2) return Number.NaN;
     // Countries that write dates with dots put the day first.
     if (mark === '.' || Number.isNaN(monthFirst) || dayFirst === monthFirst) return dayFirst;
     return Number.isNaN(dayFirst) ? monthFirst : Number.NaN;

@@ -67,6 +67,7 @@ describe('parseTime', () => {
     '20230231',
     '01/02/2024',
     '31/31/2024',
+    '24-03-15',
     '1e400',
   ])('refuses "%s"', (text) => {
     expect(parseTime(text, newYork)).toBeNaN();

@@ -7,14 +7,27 @@ const SPELLINGS: Record<DecimalMark, RegExp> = {
   ',': /^([-+−]?)(\d*|[1-9]\d{0,2}([.'’\s])(?:\d{3}\3)*\d{3})(?:,(\d+))?([eE][-+]?\d+)?$/,
 };
 
+const CURRENCY = /^([-+−(]?)\p{Sc} ?| ?\p{Sc}(?=[-)]?$)/u;
+const ACCOUNTING_MINUS = /^\(([\d.].*)\)$|^([\d.].*)-$/;
+
 /** The number as JavaScript spells it, with every digit kept. Undefined when the text is no number. */
 export function plainNumberText(text: string, mark: DecimalMark): string | undefined {
-  const match = text.length > LONGEST_NUMBER_CHARS ? null : SPELLINGS[mark].exec(text.trim());
+  if (text.length > LONGEST_NUMBER_CHARS) return undefined;
+  const match = SPELLINGS[mark].exec(text) ?? SPELLINGS[mark].exec(undecorated(text));
   if (!match) return undefined;
   const [, sign, whole, grouping, fraction, exponent = ''] = match;
   if (!whole && !fraction) return undefined;
   const digits = grouping ? whole.replaceAll(grouping, '') : whole || '0';
   return `${sign === '' || sign === '+' ? '' : '-'}${digits}${fraction ? `.${fraction}` : ''}${exponent}`;
+}
+
+/** Without what a spreadsheet's cell format adds. */
+function undecorated(text: string): string {
+  return text
+    .replace(/[\uff01-\uff5e]+/g, (fullWidth) => fullWidth.normalize('NFKC'))
+    .trim()
+    .replace(CURRENCY, '$1')
+    .replace(ACCOUNTING_MINUS, '-$1$2');
 }
 
 /**

@@ -1,5 +1,5 @@
 /** Reads numbers and dates in one column, where 1.234 and 01/02/2024 depend on the file's other values. */
-import { Zone } from '../../core/time/zone.ts';
+import { DAY_MS, Zone } from '../../core/time/zone.ts';
 import { type DateOrder, parseTime } from '../time-text.ts';
 import { plainNumberText, simpleNumber } from './number-text.ts';
 import type { Cell, DecimalMark, FileOptions, RowCursor, RowSource } from './source.ts';
@@ -45,10 +45,13 @@ const markShownBy = (text: string) =>
   onlyWay<DecimalMark>(['.', ','], (mark) => plainNumberText(text, mark) !== undefined);
 const orderShownBy = (text: string) =>
   onlyWay<DateOrder>(['dmy', 'mdy'], (order) => !Number.isNaN(parseTime(text, UTC, order)));
+/** Days since 1900, from 1954 to 2119. As epoch seconds they would all fall on 1 January 1970. */
+const isDaySerial = (text: string) => /^[2-7]\d{4}(\.\d+)?$/.test(text);
 
 export class Spelling {
   private mark: DecimalMark | undefined;
   private order: DateOrder | undefined;
+  private hasRealTimes = false;
 
   constructor(
     private readonly source: RowSource,
@@ -85,6 +88,7 @@ export class Spelling {
     if (typeof cell === 'object' || typeof cell === 'boolean') return Number.NaN;
     const text = String(cell);
     const epochMs = parseTime(text, this.zone, this.options.dateOrder);
+    if (epochMs < DAY_MS && !this.hasRealTimes && isDaySerial(text)) this.refuseDaySerials(text, line);
     if (!Number.isNaN(epochMs) || this.options.dateOrder) return epochMs;
     if (this.order) return parseTime(text, this.zone, this.order);
     if (Number.isNaN(parseTime(text, UTC, 'dmy'))) return Number.NaN;
@@ -99,6 +103,18 @@ export class Spelling {
     });
   }
 
+  /** One such number among real times is only a bad time. */
+  private refuseDaySerials(text: string, line: number): never {
+    throw new Unsettled(async () => {
+      const kindOf = (other: string) =>
+        isDaySerial(other) ? 'serial' : Number.isNaN(parseTime(other, UTC, 'dmy')) ? undefined : 'time';
+      this.hasRealTimes = (await this.survey(kindOf, 'time')) === 'time';
+      if (this.hasRealTimes) return;
+      const advice = 'Format the column as a date and save the file again.';
+      throw this.ambiguous(text, line, `looks like a spreadsheet's day number. ${advice}`);
+    });
+  }
+
   /** What this column's other values agree on; when they show nothing, `usual` or the other columns. */
   private async survey<Way>(
     shownBy: (text: string) => Way | undefined,
@@ -110,7 +126,7 @@ export class Spelling {
     const here = new Set<Way>();
     const elsewhere = new Set<Way>();
     function note(ways: Set<Way>, cell: Cell): void {
-      const way = typeof cell === 'string' ? shownBy(cell) : undefined;
+      const way = typeof cell === 'object' ? undefined : shownBy(String(cell));
       if (way) ways.add(way);
     }
     let rows = 0;
