@@ -1,0 +1,3 @@
+export { createAvroType } from './avsc-type.ts';
+export { columnsOf } from './columns.ts';
+export { loadSchemaFile } from './schema-file.ts';
