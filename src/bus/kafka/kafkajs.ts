@@ -1,0 +1,159 @@
+/** Every use of kafkajs's internals, with the types that it does not ship. Its version is pinned for this file. */
+import { createRequire } from 'node:module';
+import type { Socket } from 'node:net';
+import type { ISocketFactory } from 'kafkajs';
+
+const internal = (path: string) => createRequire(import.meta.url)(`kafkajs/src/${path}`);
+
+export interface Encoder {
+  writeBoolean(value: boolean): this;
+  writeInt8(value: number): this;
+  writeInt16(value: number): this;
+  writeInt32(value: number): this;
+  writeInt64(value: number): this;
+  writeUVarInt(value: number): this;
+  writeString(value: string | null): this;
+  writeUVarIntString(value: string | null): this;
+  writeBytes(value: Buffer): this;
+}
+
+export const Encoder: new (sizeHint?: number) => Encoder = internal('protocol/encoder');
+
+/** The name and text of each of Kafka's error codes up to 88. */
+export const ERROR_CODES: readonly { code: number; type: string; message: string }[] =
+  internal('protocol/error').errorCodes;
+
+export const { MemberMetadata, MemberAssignment }: typeof import('kafkajs').AssignerProtocol =
+  internal('consumer/assignerProtocol');
+
+export interface ByTopic<Partition> {
+  readonly topic: string;
+  readonly partitions: readonly Partition[];
+}
+
+export interface ProducerIdentity {
+  readonly transactionalId: string | null;
+  readonly producerId: number;
+  readonly producerEpoch: number;
+}
+
+interface Seat {
+  readonly groupId: string;
+  readonly memberId: string;
+}
+
+type Offsets = ByTopic<{ partition: number; offset: string }>[];
+
+export interface Joined {
+  readonly generationId: number;
+  readonly leaderId: string;
+  readonly memberId: string;
+  readonly members: readonly { memberId: string; memberMetadata: Buffer }[];
+}
+
+/** One method for each request. None retries, and each throws the first error code in its answer. */
+export interface Broker {
+  readonly versions: Record<number, { minVersion: number; maxVersion: number } | undefined>;
+  readonly connectionPool: {
+    send<T>(exchange: {
+      request: { apiKey: number; apiVersion: number; apiName: string; encode(): Encoder };
+      response: { decode(payload: Buffer): T; parse(decoded: T): T };
+    }): Promise<T>;
+  };
+  connect(): Promise<void>;
+  findGroupCoordinator(request: {
+    groupId: string;
+    coordinatorType: number;
+  }): Promise<{ coordinator: { host: string; port: number } }>;
+  listOffsets(request: {
+    isolationLevel: number;
+    topics: ByTopic<{ partition: number; timestamp: number }>[];
+  }): Promise<{ responses: Offsets }>;
+  describeConfigs(request: {
+    resources: { type: number; name: string; configNames: string[] }[];
+  }): Promise<{ resources: { configEntries: { configName: string; configValue: string }[] }[] }>;
+  addPartitionsToTxn(request: ProducerIdentity & { topics: ByTopic<number>[] }): Promise<unknown>;
+  addOffsetsToTxn(request: ProducerIdentity & { groupId: string }): Promise<unknown>;
+  txnOffsetCommit(
+    request: ProducerIdentity & { groupId: string; topics: ByTopic<{ partition: number; offset: number }>[] },
+  ): Promise<unknown>;
+  endTxn(request: ProducerIdentity & { transactionResult: boolean }): Promise<unknown>;
+  offsetFetch(request: { groupId: string; topics: [] }): Promise<{ responses: Offsets }>;
+  describeGroups(request: { groupIds: string[] }): Promise<{ groups: { members: unknown[] }[] }>;
+  joinGroup(
+    request: Seat & {
+      sessionTimeout: number;
+      rebalanceTimeout: number;
+      groupProtocols: { name: string; metadata: Buffer }[];
+    },
+  ): Promise<Joined>;
+  syncGroup(
+    request: Seat & {
+      generationId: number;
+      groupAssignment: { memberId: string; memberAssignment: Buffer }[];
+    },
+  ): Promise<{ memberAssignment: Buffer }>;
+  heartbeat(request: Seat & { groupGenerationId: number }): Promise<unknown>;
+  leaveGroup(request: Seat): Promise<unknown>;
+}
+
+interface Connection {
+  readonly bytesNeeded: number;
+  readonly requestQueue: { readonly pending: unknown[]; scheduleCheckPendingRequests(): void };
+  processData(chunk: Buffer): void;
+}
+
+const KafkajsBroker: new (options: object) => Broker = internal('broker');
+const ConnectionPool: new (options: object) => { pool: Connection[] } = internal('network/connectionPool');
+const openSocket: ISocketFactory = internal('network/socketFactory')();
+
+const ignore = () => {};
+/** Ours, because KAFKAJS_LOG_LEVEL overrides any level given to kafkajs's own. Failures reach us as errors. */
+const logger = { namespace: () => logger, debug: ignore, info: ignore, warn: ignore, error: ignore };
+
+/** Above any fetch. Text from a server of another kind reads as a size of 512 MiB or more. */
+const MAX_ANSWER_BYTES = 2 ** 29;
+
+export interface BrokerOptions {
+  readonly host: string;
+  readonly port: number;
+  readonly clientId: string;
+  readonly connectionTimeout: number;
+  /** The caller owns the socket: it sets timeouts on it and destroys it. */
+  onSocket(socket: Socket): void;
+}
+
+/** A broker on exactly one connection, which runs no timer while idle. */
+export function createBroker({ onSocket, ...options }: BrokerOptions): Broker {
+  let socket: Socket;
+  const socketFactory: ISocketFactory = (target) => {
+    socket = openSocket(target);
+    onSocket(socket);
+    return socket;
+  };
+  const connectionPool = new ConnectionPool({
+    ...options,
+    logger,
+    socketFactory,
+    enforceRequestTimeout: false,
+  });
+  const [connection] = connectionPool.pool;
+  connectionPool.pool.fill(connection);
+
+  // With nothing pending, kafkajs re-arms this timer for ever with a negative delay.
+  const queue = connection.requestQueue;
+  const schedule = queue.scheduleCheckPendingRequests.bind(queue);
+  queue.scheduleCheckPendingRequests = () => queue.pending.length > 0 && schedule();
+
+  // A malformed frame would otherwise throw from the socket's listener and end the process.
+  const processData = connection.processData.bind(connection);
+  connection.processData = (chunk) => {
+    try {
+      processData(chunk);
+      if (connection.bytesNeeded > MAX_ANSWER_BYTES) throw new RangeError('The frame is too large');
+    } catch (cause) {
+      socket.destroy(new Error("its answer is not in Kafka's protocol", { cause }));
+    }
+  };
+  return new KafkajsBroker({ connectionPool, logger });
+}

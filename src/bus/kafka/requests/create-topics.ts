@@ -1,0 +1,43 @@
+import type { TopicSpec } from '../../port.ts';
+import { type Refusal, refusal } from '../errors.ts';
+import { Encoder } from '../kafkajs.ts';
+import type { Reader, Request } from './wire.ts';
+
+const CLUSTER_DEFAULT = -1;
+const TIMEOUT_MS = 8000;
+
+/** Kafka never compacts the segment being written, which by default lasts a week or a gigabyte. */
+const COMPACT_SOON = { 'segment.ms': 10 * 60_000, 'segment.bytes': 64 * 2 ** 20 };
+
+function settingsOf({ compact, retentionMs }: TopicSpec): [string, string | number][] {
+  const expires = Number.isFinite(retentionMs);
+  return Object.entries({
+    ...(compact && { 'cleanup.policy': expires ? 'compact,delete' : 'compact', ...COMPACT_SOON }),
+    ...(retentionMs !== undefined && { 'retention.ms': expires ? Math.ceil(retentionMs) : -1 }),
+  });
+}
+
+/** Version 4 is the first that can leave partitions and replication to the cluster. Answers with the failures. */
+export function createTopicsRequest(
+  topics: readonly TopicSpec[],
+  replicationFactor = CLUSTER_DEFAULT,
+): Request<Refusal[]> {
+  const body = new Encoder().writeInt32(topics.length);
+  for (const topic of topics) {
+    const settings = settingsOf(topic);
+    body.writeString(topic.name).writeInt32(topic.partitions ?? CLUSTER_DEFAULT);
+    body.writeInt16(replicationFactor).writeInt32(0); // no manual assignments
+    body.writeInt32(settings.length);
+    for (const [name, value] of settings) body.writeString(name).writeString(String(value));
+  }
+  body.writeInt32(TIMEOUT_MS).writeBoolean(false); // not validateOnly
+  return { apiName: 'CreateTopics', apiKey: 19, apiVersion: 4, body, decode };
+}
+
+function decode(reader: Reader): Refusal[] {
+  reader.int32(); // throttleTimeMs
+  return reader
+    .array(() => ({ name: reader.string(), errorCode: reader.int16(), message: reader.string() }))
+    .filter(({ errorCode }) => errorCode)
+    .map(({ errorCode, message }) => refusal(errorCode, message));
+}
