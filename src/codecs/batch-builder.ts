@@ -1,7 +1,10 @@
+import { SentinelError } from '../core/errors.ts';
 import { AT, type Header, sealBatch, writeInt64 } from './record-batch.ts';
 
 /** Well under a broker's default limit of 1 MB a batch. */
 const BATCH_BYTES = 512 * 1024;
+/** Twice this still fits a double exactly, as zigzag encoding needs. */
+const MAX_DELTA_MS = 2 ** 52;
 const NO_HEADERS: readonly Header[] = [];
 /** Below this, a loop beats the fixed cost of a native copy. */
 const SHORT_COPY_BYTES = 24;
@@ -15,14 +18,23 @@ export class BatchBuilder {
   private baseTimestamp = 0;
   private maxTimestamp = 0;
 
-  /** Copies the bytes, so the caller may reuse them. */
-  add(key: Uint8Array | null, value: Uint8Array | null, timestampMs: number, headers = NO_HEADERS): void {
+  /** Copies the bytes, so the caller may reuse them. A fraction of a millisecond is dropped. */
+  add(key: Uint8Array | null, value: Uint8Array | null, timeMs: number, headers = NO_HEADERS): void {
+    const timestampMs = Math.floor(timeMs);
+    if (!(Math.abs(timestampMs) < 2 ** 63)) {
+      throw new SentinelError(
+        'usage',
+        `A record cannot have the timestamp ${timeMs}. Give epoch milliseconds.`,
+      );
+    }
     let payload = sizedLength(key) + sizedLength(value) + varintLength(headers.length);
     for (const [name, bytes] of headers) {
       const nameLength = Buffer.byteLength(name);
       payload += varintLength(nameLength) + nameLength + sizedLength(bytes);
     }
-    if (this.count > 0 && this.at + payload > BATCH_BYTES) this.endBatch();
+    const fits =
+      this.at + payload <= BATCH_BYTES && Math.abs(timestampMs - this.baseTimestamp) < MAX_DELTA_MS;
+    if (this.count > 0 && !fits) this.endBatch();
     if (this.count === 0) this.baseTimestamp = this.maxTimestamp = timestampMs;
     else if (timestampMs > this.maxTimestamp) this.maxTimestamp = timestampMs;
 

@@ -144,6 +144,8 @@ export class RecordCursor {
     if (!(this.at < this.end && this.end <= this.bytes.length)) {
       throw corrupt(batch.baseOffset, 'has a record that overruns its length');
     }
+    // Readers pass over records before the offset they asked for, so this one would vanish.
+    if (!(this.offset >= batch.baseOffset)) throw corrupt(batch.baseOffset, 'has a record before its start');
     return true;
   }
 
