@@ -46,9 +46,7 @@ export function busConformance(name: string, open: () => Promise<Bus>): void {
     beforeEach(async () => {
       [bus, other] = await Promise.all([open(), open()]);
     });
-    afterEach(async () => {
-      await Promise.all([bus.close(), other.close()]);
-    });
+    afterEach(() => Promise.all([bus.close(), other.close()]));
 
     async function newTopic(spec: Omit<TopicSpec, 'name'> = {}) {
       const topic = unique('topic');
@@ -94,10 +92,6 @@ export function busConformance(name: string, open: () => Promise<Bus>): void {
         expect(await other.retentionMs(topic)).toBe(3_600_000);
       });
 
-      test('can keep everything', async () => {
-        expect(await bus.retentionMs(await newTopic({ retentionMs: Infinity }))).toBe(Infinity);
-      });
-
       test('with an illegal name are refused', async () => {
         await expect(bus.ensureTopics([{ name: 'no/slashes' }])).rejects.toBeInstanceOf(SentinelError);
       });
@@ -119,6 +113,7 @@ export function busConformance(name: string, open: () => Promise<Bus>): void {
     describe('append and fetch', () => {
       test('carry keys, values, headers and timestamps unchanged', async () => {
         const topic = await newTopic({ retentionMs: Infinity });
+        expect(await bus.retentionMs(topic)).toBe(Infinity);
         const [bytes, none] = [Buffer.from([0, 255, 10, 30]), Buffer.alloc(0)];
         const headers = [['é', bytes] as const, ['é', null] as const, ['constructor', none] as const];
         const records = [

@@ -52,15 +52,17 @@ export async function compact(store: Store, { topic, partition }: Place): Promis
     output.abandon();
     const state = store.current();
     // Its files were deleted under it, by a later compaction or along with their records.
-    if (!isMine(state) || state.partition(place)?.segments[0]?.file !== inputs[0].file) return;
+    if (!isMine(state) || state.partition(place)?.segments[0]?.file !== inputs[0]?.file) return;
     throw error;
   }
   const { segments } = output;
   const compacted = { ...mark, bytes: bytesOf(segments) };
+  let swapped = false;
   await store.transact((state) => {
-    if (isMine(state)) return [{ type: 'compacted', ...place, end, segments, compacted }];
-    return [];
+    swapped = isMine(state);
+    return swapped ? [{ type: 'compacted', ...place, end, segments, compacted }] : [];
   });
+  if (!swapped) output.abandon();
 }
 
 function plan(topic: Topic, number: number): Job {

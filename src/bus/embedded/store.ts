@@ -15,7 +15,7 @@ import { sweep } from './sweep.ts';
 
 /** Doubles each time that a transaction loses the lock, so that a slow one still gets through. */
 const FIRST_LEASE_MS = 1000;
-const POLL_MS = 15;
+const POLL_MS = 20;
 const YIELD_EVERY_MS = 10;
 
 /** Runs under the lock, perhaps more than once. It may write only where no reader looks yet. */
@@ -100,7 +100,9 @@ export class Store {
       if (!journal.propose(ticket - 1, [{ type: 'lock', lock: { owner: THIS_PROCESS, leaseMs } }])) continue;
       const outcome = journal.number === ticket ? this.hold(ticket, transaction, lock !== undefined) : 'lost';
       if (outcome === 'committed') return ticket;
-      if (outcome === 'lost') leaseMs *= 2;
+      if (outcome === 'rotated') continue;
+      leaseMs *= 2;
+      this.files.forgetAll();
     }
   }
 
