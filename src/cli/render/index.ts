@@ -1,0 +1,6 @@
+export { renderEvent } from './event.ts';
+export { ProgressLine } from './progress-line.ts';
+export { Report } from './report.ts';
+export { renderScorecard } from './scorecard.ts';
+export { renderSummary } from './summary.ts';
+export type { RenderOptions } from './text.ts';
