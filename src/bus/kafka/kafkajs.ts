@@ -114,7 +114,9 @@ const logger = { namespace: () => logger, debug: ignore, info: ignore, warn: ign
 /** Above any fetch. Text from a server of another kind reads as a size of 512 MiB or more. */
 const MAX_ANSWER_BYTES = 2 ** 29;
 
-export interface BrokerOptions {
+export const NOT_KAFKA = "its answer is not in Kafka's protocol";
+
+interface BrokerOptions {
   readonly host: string;
   readonly port: number;
   readonly clientId: string;
@@ -152,7 +154,7 @@ export function createBroker({ onSocket, ...options }: BrokerOptions): Broker {
       processData(chunk);
       if (connection.bytesNeeded > MAX_ANSWER_BYTES) throw new RangeError('The frame is too large');
     } catch (cause) {
-      socket.destroy(new Error("its answer is not in Kafka's protocol", { cause }));
+      socket.destroy(new Error(NOT_KAFKA, { cause }));
     }
   };
   return new KafkajsBroker({ connectionPool, logger });

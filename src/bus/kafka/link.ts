@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import { SentinelError } from '../../core/errors.ts';
 import { NoAnswer, Refusal } from './errors.ts';
-import { type Broker, createBroker } from './kafkajs.ts';
+import { type Broker, createBroker, NOT_KAFKA } from './kafkajs.ts';
 import { Reader, type Request } from './requests/wire.ts';
 
 const CONNECT_TIMEOUT_MS = 4500;
@@ -78,7 +78,7 @@ export class Link {
       if (error instanceof Refusal || error instanceof SentinelError) throw error;
       const { type, message } = error as Error & { type?: string };
       if (type && this.connected) throw new Refusal(type, message);
-      this.fail(message);
+      this.fail(error instanceof RangeError ? NOT_KAFKA : message);
       throw this.failure;
     }
   }
