@@ -1,8 +1,10 @@
 /** Where rows held by an outage end up: in the first window that is still open when they land. */
+
+import { DAY_MS } from '../../src/core/time/zone.ts';
 import { type Incident, overlaps, type Span } from './incidents.ts';
 import type { Settings } from './settings.ts';
 import type { TableName } from './tables.ts';
-import { DAY_MS, floorTo, GRACE_MS, LAST_DEADLINE_MS } from './time.ts';
+import { floorTo, GRACE_MS, LAST_DEADLINE_MS } from './time.ts';
 
 /** The start of the window that takes the rows of the window at `windowStartMs`. */
 export function bookedWindowMs(settings: Settings, windowStartMs: number, outage?: Incident): number {

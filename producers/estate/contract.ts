@@ -1,8 +1,8 @@
 import { createRequire } from 'node:module';
+import { DAY_MS } from '../../src/core/time/zone.ts';
 import type { DriftReferences } from './reference.ts';
 import type { Settings } from './settings.ts';
 import { byTable, expectedRows, TABLES, type TableName } from './tables.ts';
-import { DAY_MS } from './time.ts';
 
 export type EstateContract = ReturnType<typeof buildContract>;
 

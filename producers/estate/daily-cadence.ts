@@ -1,10 +1,11 @@
+import { DAY_MS, HOUR_MS, SECOND_MS } from '../../src/core/time/zone.ts';
 import { EARLIEST_LANDING_MS, faultsAt, type Plan } from './incidents.ts';
 import { type Lot, LotMaker } from './lots.ts';
 import type { Outbox, Tick } from './outbox.ts';
 import { randomFor } from './random.ts';
 import type { Settings } from './settings.ts';
 import { drawDayFactor, expectedRows, TABLE_NAMES } from './tables.ts';
-import { DAY_MS, HOUR_MS, LAST_DEADLINE_MS, SECOND_MS, SETTLED_MS, WARN_DEADLINE_MS } from './time.ts';
+import { LAST_DEADLINE_MS, SETTLED_MS, WARN_DEADLINE_MS } from './time.ts';
 
 const OWNERS_ROUND_MS = 5 * HOUR_MS;
 const CLEAR_PROBABILITY = 0.75;

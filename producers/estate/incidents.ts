@@ -1,7 +1,8 @@
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../src/core/time/zone.ts';
 import { Random, randomFor } from './random.ts';
 import { INCIDENT_KINDS, type IncidentKind, type Settings } from './settings.ts';
 import { byTable, TABLE_NAMES, TABLES, type TableName } from './tables.ts';
-import { DAY_MS, floorTo, HOUR_MS, LAST_DEADLINE_MS, landingNear, MINUTE_MS } from './time.ts';
+import { floorTo, LAST_DEADLINE_MS, landingNear } from './time.ts';
 
 export interface Span {
   readonly startMs: number;

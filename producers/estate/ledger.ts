@@ -65,7 +65,10 @@ export class Ledger {
   private passes(incident: Incident, tally: Tally): boolean {
     switch (incident.kind) {
       case 'partial':
-        return Math.abs(tally.rows / this.expectedOver(incident) - 1) > this.settings.volumeWarn;
+        // With every row held past its window, there is no load to measure.
+        return (
+          tally.rows > 0 && Math.abs(tally.rows / this.expectedOver(incident) - 1) > this.settings.volumeWarn
+        );
       case 'schema': {
         const { nulls } = TABLES[incident.table];
         const index = nulls.findIndex(({ column }) => column === incident.column);

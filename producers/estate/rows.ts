@@ -1,8 +1,9 @@
 /** The fields of each table, in the order of its schema. */
+
+import { DAY_MS } from '../../src/core/time/zone.ts';
 import type { AvroWriter } from './avro-writer.ts';
 import type { Random } from './random.ts';
 import type { TableName } from './tables.ts';
-import { DAY_MS } from './time.ts';
 
 /** The parts of a row that the checks look at. One draft is reused for a whole lot. */
 export class Draft {

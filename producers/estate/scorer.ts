@@ -8,6 +8,7 @@ import {
   type Status,
   type Verdict,
 } from '../../src/core/events.ts';
+import { DAY_MS, HOUR_MS } from '../../src/core/time/zone.ts';
 import { type Effect, effectsOf, matches } from './effects.ts';
 import type { Estate } from './estate.ts';
 import { covers } from './incidents.ts';
@@ -15,7 +16,7 @@ import type { LedgerEntry } from './ledger.ts';
 import { REPORTS } from './reports.ts';
 import type { FalseAlarm, Scorecard, ScoredIncident } from './scorecard.ts';
 import { TABLE_NAMES } from './tables.ts';
-import { DAY_MS, floorTo, HOUR_MS } from './time.ts';
+import { floorTo } from './time.ts';
 
 const COUNTS = ['rows', 'late', 'badTime', 'undecodable', 'tombstones'] as const;
 const LISTED_FALSE_ALARMS = 100;

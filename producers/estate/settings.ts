@@ -1,5 +1,6 @@
 import { SentinelError } from '../../src/core/errors.ts';
-import { DAY_MS, STREAM_WINDOW_MS } from './time.ts';
+import { DAY_MS } from '../../src/core/time/zone.ts';
+import { STREAM_WINDOW_MS } from './time.ts';
 
 export const INCIDENT_KINDS = ['partial', 'schema', 'double', 'outage', 'price', 'orphans'] as const;
 export type IncidentKind = (typeof INCIDENT_KINDS)[number];

@@ -1,10 +1,11 @@
+import { DAY_MS, SECOND_MS } from '../../src/core/time/zone.ts';
 import { faultsAt, type Plan } from './incidents.ts';
 import { type Lot, LotMaker } from './lots.ts';
 import type { Outbox, Tick } from './outbox.ts';
 import { randomFor } from './random.ts';
 import type { Settings } from './settings.ts';
 import { byTable, drawDayFactor, expectedRows, TABLE_NAMES } from './tables.ts';
-import { DAY_MS, SECOND_MS, SETTLED_MS } from './time.ts';
+import { SETTLED_MS } from './time.ts';
 
 /** Most rows are prompt; the others overtake them out of order, well inside the grace. */
 const LANES = [

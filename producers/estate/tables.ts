@@ -1,6 +1,6 @@
+import { DAY_MS } from '../../src/core/time/zone.ts';
 import type { Random } from './random.ts';
 import type { Settings } from './settings.ts';
-import { DAY_MS } from './time.ts';
 
 /** Parents come before their children. */
 export const TABLE_NAMES = ['customers', 'invoices', 'payments', 'arrears_snapshot'] as const;

@@ -1,7 +1,4 @@
-export const SECOND_MS = 1000;
-export const MINUTE_MS = 60 * SECOND_MS;
-export const HOUR_MS = 60 * MINUTE_MS;
-export const DAY_MS = 24 * HOUR_MS;
+import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../src/core/time/zone.ts';
 
 export const STREAM_WINDOW_MS = 15 * MINUTE_MS;
 export const GRACE_MS = 5 * MINUTE_MS;

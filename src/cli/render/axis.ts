@@ -1,4 +1,4 @@
-import { DAY_MS, HOUR_MS, MINUTE_MS } from './format.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../core/time/zone.ts';
 
 export interface Scale {
   readonly fromMs: number;

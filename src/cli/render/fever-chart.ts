@@ -1,6 +1,7 @@
 import type { Status, Verdict } from '../../core/events.ts';
+import { formatDuration } from '../../core/time/duration.ts';
 import { chooseScale, renderAxis } from './axis.ts';
-import { formatDuration, formatTime } from './format.ts';
+import { formatTime } from './format.ts';
 import { clean, INDENT, type Style, toWidth, widest } from './text.ts';
 import { type StatusTime, Timeline } from './timeline.ts';
 

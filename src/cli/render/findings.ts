@@ -1,5 +1,6 @@
+import { counted } from '../../core/checks/wording.ts';
 import type { Alert, CheckResult, Verdict } from '../../core/events.ts';
-import { checkName, formatCount, formatTime, plural } from './format.ts';
+import { checkName, formatCount, formatTime } from './format.ts';
 import { type Column, type Row, renderGrid } from './grid.ts';
 import { clean, type Style } from './text.ts';
 
@@ -119,7 +120,7 @@ export class Findings {
     const parts = rest
       .slice(0, SHOWN_SERIES)
       .map((it) => `${it.series.table} ${it.series.name} ×${formatCount(it.runs)}`);
-    if (rest.length > parts.length) parts.push(plural(rest.length - parts.length, 'other check'));
+    if (rest.length > parts.length) parts.push(counted(rest.length - parts.length, 'other check'));
     const total = `… and ${formatCount(runs)} more, ${critical > 0 ? formatCount(critical) : 'none'} of them CRITICAL`;
     return ['', ...style.paragraph(`${total}: ${parts.join(', ')}. --json lists every window.`)];
   }

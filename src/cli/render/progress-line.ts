@@ -1,5 +1,6 @@
 import type { Progress } from '../../core/events.ts';
-import { formatCount, formatDuration } from './format.ts';
+import { formatDuration } from '../../core/time/duration.ts';
+import { formatCount } from './format.ts';
 import { clean, truncate } from './text.ts';
 
 interface ProgressStream {
@@ -61,7 +62,8 @@ export class ProgressLine {
     }
     parts.push(amount(done, unit));
     if (perMs > 0) parts.push(`${amount(1000 * perMs, unit)}/s`);
-    if (perMs > 0 && total && total > done) parts.push(`${formatDuration((total - done) / perMs)} left`);
+    if (perMs > 0 && total && total > done)
+      parts.push(`${formatDuration(1000 * Math.ceil((total - done) / perMs / 1000))} left`);
     return parts.join('  ');
   }
 }

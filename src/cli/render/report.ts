@@ -1,7 +1,8 @@
+import { counted } from '../../core/checks/wording.ts';
 import type { Notice, QuarantineEvent, SentinelEvent } from '../../core/events.ts';
 import { FeverChart } from './fever-chart.ts';
 import { Findings } from './findings.ts';
-import { formatCount, formatOffsets, plural } from './format.ts';
+import { formatCount, formatOffsets } from './format.ts';
 import { clean, INDENT, joinSections, type RenderOptions, Style } from './text.ts';
 
 const EXAMPLES_PER_TABLE = 5;
@@ -74,7 +75,7 @@ export class Report {
     ];
     for (const [table, { count, examples }] of this.undecodable) {
       const some = examples.length > 0 && count > examples.length ? ', among them' : '';
-      lines.push(...style.paragraph(`${clean(table)}: ${plural(count, 'record')}${some}`));
+      lines.push(...style.paragraph(`${clean(table)}: ${counted(count, 'record')}${some}`));
       for (const example of examples) lines.push(...style.paragraph(example, INDENT.repeat(2)));
     }
     return lines;

@@ -1,5 +1,8 @@
 import type { Scorecard, ScoredIncident } from '../../../producers/estate/index.ts';
-import { checkName, formatCount, formatDuration, formatTime, HOUR_MS, plural } from './format.ts';
+import { counted } from '../../core/checks/wording.ts';
+import { formatDuration } from '../../core/time/duration.ts';
+import { HOUR_MS, MINUTE_MS } from '../../core/time/zone.ts';
+import { checkName, formatCount, formatTime } from './format.ts';
 import { type Column, renderGrid } from './grid.ts';
 import { clean, INDENT, joinSections, PLAIN, type RenderOptions, Style } from './text.ts';
 import { recordTerms, renderEquation, statusTerms } from './tie-out.ts';
@@ -24,7 +27,7 @@ const ALARM_COLUMNS: Column[] = [
 /** Has no final newline. */
 export function renderScorecard(card: Scorecard, options: RenderOptions = PLAIN): string {
   const style = new Style(options);
-  const setup = `seed ${card.seed}, ${plural(card.days, 'day')}, ${card.cadence} cadence${card.storm ? ', storm' : ''}`;
+  const setup = `seed ${card.seed}, ${counted(card.days, 'day')}, ${card.cadence} cadence${card.storm ? ', storm' : ''}`;
   return joinSections([
     renderIncidents(style, card.incidents),
     renderFalseAlarms(style, card),
@@ -52,9 +55,7 @@ function renderFigures(style: Style, card: Scorecard): string[] {
     ['False alarms', formatCount(card.falseAlarms)],
     [
       'Time to detect',
-      delay
-        ? `median ${formatDuration(delay.medianMs)}, longest ${formatDuration(delay.maxMs)}`
-        : 'none caught',
+      delay ? `median ${toTheMinute(delay.medianMs)}, longest ${toTheMinute(delay.maxMs)}` : 'none caught',
     ],
     ['Pages', formatCount(card.pages)],
     [
@@ -88,7 +89,7 @@ function describe({ kind, column, size }: ScoredIncident): string {
     case 'double':
       return 'loaded twice';
     case 'outage':
-      return `outage of ${formatDuration(size * HOUR_MS)}`;
+      return `outage of ${toTheMinute(size * HOUR_MS)}`;
     case 'price':
       return `${column} up ${Math.round(100 * Math.expm1(size))}%`;
     case 'orphans':
@@ -99,7 +100,7 @@ function describe({ kind, column, size }: ScoredIncident): string {
 function resultOf(style: Style, { detectMs, passesThreshold }: ScoredIncident): string {
   if (detectMs === null)
     return passesThreshold ? style.status('CRITICAL', 'MISSED') : 'missed, under threshold';
-  return style.status('OK', `caught in ${formatDuration(detectMs)}`);
+  return style.status('OK', `caught in ${toTheMinute(detectMs)}`);
 }
 
 function renderFalseAlarms(style: Style, { falseAlarms, falseAlarmList }: Scorecard): string[] {
@@ -115,4 +116,8 @@ function renderFalseAlarms(style: Style, { falseAlarms, falseAlarmList }: Scorec
       ? style.paragraph(`… and ${formatCount(falseAlarms - rows.length)} more.`)
       : []),
   ];
+}
+
+function toTheMinute(durationMs: number): string {
+  return formatDuration(Math.round(durationMs / MINUTE_MS) * MINUTE_MS);
 }

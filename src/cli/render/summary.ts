@@ -1,5 +1,6 @@
+import { counted } from '../../core/checks/wording.ts';
 import { STATUSES, type Summary, type TableSummary } from '../../core/events.ts';
-import { formatCount, plural } from './format.ts';
+import { formatCount } from './format.ts';
 import { type Column, type Row, renderGrid } from './grid.ts';
 import { clean, joinSections, PLAIN, type RenderOptions, Style } from './text.ts';
 import { formatTerm, recordTerms, renderEquation, statusTerms, type Term } from './tie-out.ts';
@@ -21,7 +22,7 @@ export function renderSummary({ tables, incidents }: Summary, options: RenderOpt
   const statuses = statusTerms((status) => sum((table) => table.statuses[status]));
   return joinSections([
     [
-      style.heading('Summary', `${plural(incidents, 'incident')} opened`),
+      style.heading('Summary', `${counted(incidents, 'incident')} opened`),
       ...renderGrid(
         style,
         COLUMNS,

@@ -1,5 +1,5 @@
 import type { Status } from '../../core/events.ts';
-import { DAY_MS, HOUR_MS, MINUTE_MS } from './format.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../core/time/zone.ts';
 
 /** Milliseconds spent in each status. */
 export type StatusTime = Record<Status, number>;

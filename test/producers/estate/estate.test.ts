@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { describe, expect, it } from 'vitest';
+import { buildContract } from '../../../src/core/contract/contract.ts';
 import { DAY, decode, during, estateWith, HOUR, MINUTE, psi, share } from './decode.ts';
 
 describe.each(['stream', 'daily'] as const)('a healthy estate in the %s cadence', (cadence) => {
@@ -122,6 +123,11 @@ it('writes the same bytes for the same seed, and others for another', () => {
   };
   expect(digest(1)).toBe(digest(1));
   expect(digest(1)).not.toBe(digest(2));
+});
+
+it.each(['stream', 'daily'] as const)('prints a %s contract that the checker accepts', (cadence) => {
+  const { tables } = buildContract(estateWith([], { cadence }).contract);
+  expect([...tables.keys()]).toEqual(['customers', 'invoices', 'payments', 'arrears_snapshot']);
 });
 
 it('prints the volume threshold that it was given', () => {

@@ -42,6 +42,17 @@ describe('the plan', () => {
   });
 });
 
+it('does not hold a partial load against the volume check when all of it comes late', () => {
+  for (let seed = 0; ; seed++) {
+    const estate = estateWith(['partial', 'outage'], { cadence: 'daily', days: 2, seed });
+    const [partial, outage] = estate.ledger.incidents;
+    if (partial.table !== outage.table || outage.landsMs % DAY < 9 * HOUR) continue;
+    expect(decode(estate).tables[partial.table].length).toBeGreaterThan(0);
+    expect(estate.ledger.incidents[0].passesThreshold).toBe(false);
+    return;
+  }
+});
+
 describe.each(['stream', 'daily'] as const)('in the %s cadence', (cadence) => {
   function inject(kind, options = {}) {
     const estate = estateWith([kind], { cadence, ...options });
