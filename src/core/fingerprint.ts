@@ -24,10 +24,12 @@ export function fingerprintInt64(high: number, low: number, out: Int32Array, at:
 }
 
 export function fingerprintNumber(value: number, out: Int32Array, at: number): void {
-  if (Number.isInteger(value) && value >= -(2 ** 63) && value < 2 ** 63) {
+  if (!Number.isInteger(value)) {
+    fingerprintText(String(value), out, at);
+  } else if (value >= -(2 ** 63) && value < 2 ** 63) {
     fingerprintInt64(Math.floor(value / 2 ** 32), value | 0, out, at);
   } else {
-    fingerprintText(String(value), out, at);
+    fingerprintText(String(BigInt(value)), out, at);
   }
 }
 
@@ -64,17 +66,18 @@ export function fingerprintBytes(
   at: number,
 ): void {
   let high = 0x243f6a88;
-  let low = 0x13198a2e ^ Math.imul(to - from, 0x9e3779b1);
+  let low = 0x13198a2e;
   let next = from;
   for (; next + 4 <= to; next += 4) {
     const word = bytes[next] | (bytes[next + 1] << 8) | (bytes[next + 2] << 16) | (bytes[next + 3] << 24);
+    // Reversible, so keys that have come apart stay apart through any suffix that they share.
     const mixed = avalanche(low ^ word);
     low = (high + mixed) | 0;
-    high = mixed ^ Math.imul(high, 0x85ebca6b);
+    high = mixed;
   }
   let tail = 0;
   for (; next < to; next++) tail = (tail << 8) | bytes[next];
-  fingerprintInt64(high, low ^ tail, out, at);
+  fingerprintInt64(high ^ Math.imul(to - from, 0x9e3779b1), low ^ tail, out, at);
 }
 
 /** Folds one more part into a composite key. The order of parts matters. */
