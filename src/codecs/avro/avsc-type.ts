@@ -35,7 +35,14 @@ export function createAvroType(schema: unknown, options: { wrapUnions?: boolean 
         (isJsonObject(json) ? json.type : json) === 'long' ? exactLong : undefined,
     });
   } catch (cause) {
-    const message = `Cannot write with this Avro schema: ${(cause as Error).message}.`;
-    throw new SentinelError('schema', message, { cause });
+    const { message } = cause as Error;
+    // Real schemas often have a default that avsc refuses. A whole row needs none.
+    const bare = message.startsWith('incompatible field default') && JSON.stringify(schema, withoutDefaults);
+    if (bare) return createAvroType(JSON.parse(bare), options);
+    throw new SentinelError('schema', `Cannot write with this Avro schema: ${message}.`, { cause });
   }
+}
+
+function withoutDefaults(key: string, value: unknown): unknown {
+  return key === 'default' ? undefined : value;
 }

@@ -17,7 +17,10 @@ function canonical(type: AvroType, seen: Set<AvroType>, withLogical: boolean): u
   const logical = withLogical && 'logical' in type ? type.logical : undefined;
   switch (type.kind) {
     case 'record': {
-      const fields = type.fields.map((field) => ({ name: field.name, type: inner(field.type) }));
+      const fields = type.fields.map((field) => ({
+        name: withLogical ? field.column : field.name,
+        type: inner(field.type),
+      }));
       return { name: type.name, type: 'record', fields };
     }
     case 'enum':

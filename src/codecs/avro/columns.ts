@@ -23,8 +23,8 @@ export function columnsOfType(root: AvroType): string[] {
       }
       parents.add(branch);
       for (const field of branch.fields) {
-        paths.push(prefix + field.name);
-        visit(field.type, `${prefix}${field.name}.`);
+        paths.push(prefix + field.column);
+        visit(field.type, `${prefix}${field.column}.`);
       }
       parents.delete(branch);
     }

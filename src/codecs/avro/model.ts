@@ -40,8 +40,13 @@ export interface EnumType {
   readonly symbols: readonly string[];
 }
 
+/** A field property that holds a column's name where that is no legal Avro name, such as "Order ID". */
+export const COLUMN_PROPERTY = 'sentinel.column';
+
 export interface Field {
   readonly name: string;
+  /** What a contract calls it: its `COLUMN_PROPERTY`, or else its name. */
+  readonly column: string;
   readonly type: AvroType;
   readonly aliases: readonly string[];
   /** As JSON; undefined when there is none. */

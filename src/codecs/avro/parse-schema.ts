@@ -5,6 +5,7 @@
 import { SentinelError } from '../../core/errors.ts';
 import {
   type AvroType,
+  COLUMN_PROPERTY,
   isJsonObject,
   LIMITS,
   type Logical,
@@ -102,7 +103,14 @@ class Parser {
       if (taken.has(field.name)) throw new InvalidSchema(at, `field ${quote(field.name)} is listed twice`);
       taken.add(field.name);
       const type = this.type(field.type, namespace, [...at, 'type'], depth + 1);
-      record.fields.push({ name: field.name, type, aliases: aliasesOf(field), default: field.default });
+      const column = typeof field[COLUMN_PROPERTY] === 'string' ? field[COLUMN_PROPERTY] : field.name;
+      record.fields.push({
+        name: field.name,
+        column,
+        type,
+        aliases: aliasesOf(field),
+        default: field.default,
+      });
     }
     record.empty = record.fields.every(({ type }) => takesNoBytes(type));
     return record;

@@ -24,11 +24,11 @@ export function wantsOfFields(record: RecordType, wants: readonly Want[]): Recor
     const declaredFields = declared && branchesOf(declared).find((type) => type.kind === 'record')?.fields;
     const own = fieldOnPath(record.fields, path);
     const known = fieldOnPath(declaredFields ?? [], path);
-    if (own && own.name.length >= (known?.name.length ?? 0)) {
-      const same = own.name === known?.name ? known.type : undefined;
-      add(found.written, own, { column, rest: after(path, own.name), declared: same });
+    if (own && own.column.length >= (known?.column.length ?? 0)) {
+      const same = own.column === known?.column ? known.type : undefined;
+      add(found.written, own, { column, rest: after(path, own.column), declared: same });
     } else if (known) {
-      const want = { column, rest: after(path, known.name), declared: known.type };
+      const want = { column, rest: after(path, known.column), declared: known.type };
       const renamed = record.fields.find(({ name }) => known.aliases.includes(name));
       if (renamed) add(found.written, renamed, want);
       else if (known.default !== undefined) add(found.defaulted, known, want);
@@ -77,9 +77,9 @@ function shortName(name: string): string {
 function fieldOnPath(fields: readonly Field[], path: string): Field | undefined {
   let best: Field | undefined;
   for (const field of fields) {
-    const { name } = field;
+    const { column: name } = field;
     const fits = path.startsWith(name) && (path.length === name.length || path[name.length] === '.');
-    if (fits && name.length > (best?.name.length ?? -1)) best = field;
+    if (fits && name.length > (best?.column.length ?? -1)) best = field;
   }
   return best;
 }

@@ -111,7 +111,7 @@ export class Writers {
 
   /** Adds advice to the reason where a setting is the likely cause. */
   explain(reason: string, writer: Writer, bytes: Buffer, from: number, to: number): string {
-    if (!writer.schema || writer.prefixBytes > 0) return reason;
+    if (this.sources.framing !== 'auto' || !writer.schema || writer.prefixBytes > 0) return reason;
     if (hasConfluentPrefix(bytes, from, to)) return reason + CONFLUENT_HINT;
     if (!hasSingleObjectPrefix(bytes, from, to)) return reason;
     return `${reason}; it may be single-object encoded with a schema other than \`schema\``;
