@@ -94,20 +94,28 @@ function fingerprintDigits(
 ): boolean {
   const negative = bytes[from] === MINUS;
   const first = negative ? from + 1 : from;
-  let high = 0;
-  let low = 0;
   let next = first;
-  for (; next < to && (bytes[next] - ZERO) >>> 0 <= 9; next++) {
-    const sum = low * 10 + bytes[next] - ZERO;
-    low = sum >>> 0;
-    high = high * 10 + (sum - low) / 2 ** 32;
-  }
+  while (next < to && (bytes[next] - ZERO) >>> 0 <= 9) next++;
   const digits = next - first;
   if (digits === 0 || digits > INT64_DIGITS || (digits > 1 && bytes[first] === ZERO)) return false;
   // Data frames write an integer column that has nulls as 42.0.
   if (next < to && !(next + 2 === to && bytes[next] === POINT && bytes[next + 1] === ZERO)) return false;
+  // The low word is exact in 32-bit arithmetic. A double's error is far too small to move the high one.
+  const split = Math.max(first, next - 9);
+  const upper =
+    digitsAt(bytes, Math.max(first, split - 9), split) + (digits > 18 ? (bytes[first] - ZERO) * 1e9 : 0);
+  const lower = digitsAt(bytes, split, next);
+  const low = (Math.imul(upper, 1e9) + lower) >>> 0;
+  const high = Math.round((upper * 1e9 + lower - low) / 2 ** 32);
   if (high >= 2 ** 31 && !(negative && high === 2 ** 31 && low === 0)) return false;
   if (negative) fingerprintInt64(low === 0 ? -high : ~high, -low | 0, out, at);
   else fingerprintInt64(high, low | 0, out, at);
   return true;
+}
+
+/** Up to nine digits. */
+function digitsAt(bytes: Uint8Array, from: number, to: number): number {
+  let value = 0;
+  for (let at = from; at < to; at++) value = (value * 10 + bytes[at] - ZERO) | 0;
+  return value;
 }
