@@ -72,7 +72,9 @@ describe('laws', () => {
   it('stays the same, since fingerprints are stored', () => {
     const composite = Int32Array.from(ofNumber(1));
     extendFingerprint(composite, 0, ...ofText('a'));
-    expect([ofNumber(42), ofText('INV-2027-000123'), [...composite]].join(' ')).toMatchInlineSnapshot(`"1503205209,-1863494499 1304205911,-1071859983 1151650748,236864506"`);
+    expect([ofNumber(42), ofText('INV-2027-000123'), [...composite]].join(' ')).toMatchInlineSnapshot(
+      `"1503205209,-1863494499 1304205911,-1071859983 1151650748,236864506"`,
+    );
   });
 });
 
