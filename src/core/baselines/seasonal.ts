@@ -1,0 +1,103 @@
+/** The usual count for a slot of the day or, once history shows a weekly rhythm, of the week. */
+import { median, remember } from './recent.ts';
+
+const DAYS = 7;
+const WEEKS = 4;
+/** What is left of the rhythm's votes after a day. */
+const DAILY_FADE = 0.95;
+const RHYTHM_ON = 0.5;
+const RHYTHM_OFF = 0.2;
+
+/** Every window is seen; only those that did not fire are accepted. */
+type History = [seen: number[], accepted: number[]];
+
+export interface Seasonal {
+  slots: Record<string, History>;
+  weekly: boolean;
+  /** Windows unlike the days before them, and those of them that were like the weeks before. */
+  surprises: number;
+  explained: number;
+  day: number;
+}
+
+export interface Slot {
+  readonly day: number;
+  readonly ofDay: string;
+  /** Absent for windows longer than a day. */
+  readonly ofWeek?: string;
+  /** The contract's count for this slot. */
+  readonly seed?: number;
+  /** The relative difference below which two counts are alike. */
+  readonly tolerance: number;
+}
+
+export interface Expectation {
+  readonly count: number;
+  readonly basis: 'printed' | 'learned' | 'immature';
+  readonly weekly: boolean;
+}
+
+export function createSeasonal(): Seasonal {
+  return { slots: {}, weekly: false, surprises: 0, explained: 0, day: 0 };
+}
+
+/** Call before `expect`, so that the first quiet weekend after a known one is already understood. */
+export function searchRhythm(state: Seasonal, slot: Slot, count: number): void {
+  if (!slot.ofWeek) return;
+  const fade = DAILY_FADE ** Math.max(0, slot.day - state.day);
+  state.day = slot.day;
+  state.surprises *= fade;
+  state.explained *= fade;
+
+  const [days] = historyOf(state, slot.ofDay);
+  const [weeks] = historyOf(state, slot.ofWeek);
+  // One week is not enough to overrule a printed count.
+  if (weeks.length < (slot.seed === undefined ? 1 : 2) || alike(count, median(days), slot)) return;
+  const weekly = median(weeks);
+  state.surprises++;
+  state.explained += +(
+    alike(count, weekly, slot) && Math.abs(count - weekly) < Math.abs(count - median(days)) / 2
+  );
+  state.weekly = state.explained >= state.surprises * (state.weekly ? RHYTHM_OFF : RHYTHM_ON);
+}
+
+export function expect(state: Seasonal, slot: Slot): Expectation | undefined {
+  if (state.weekly && slot.ofWeek) {
+    const [seen, accepted] = historyOf(state, slot.ofWeek);
+    // The days that revealed the rhythm fired under the daily baseline, so few of them were accepted.
+    const weeks = accepted.length >= 2 ? accepted : seen;
+    if (weeks.length > 0) {
+      const settled = weeks.length !== 2 || alike(weeks[0], weeks[1], slot);
+      return { count: median(weeks), basis: settled ? 'learned' : 'immature', weekly: true };
+    }
+  }
+  const [, days] = historyOf(state, slot.ofDay);
+  if (slot.seed !== undefined) {
+    const padded = [...days, ...new Array<number>(DAYS - days.length).fill(slot.seed)];
+    return { count: median(padded), basis: 'printed', weekly: false };
+  }
+  if (days.length === 0) return undefined;
+  const settled = days.length > 2 || (days.length === 2 && alike(days[0], days[1], slot));
+  return { count: median(days), basis: settled ? 'learned' : 'immature', weekly: false };
+}
+
+export function record(state: Seasonal, slot: Slot, count: number, accept: boolean): void {
+  for (const [name, limit] of [
+    [slot.ofDay, DAYS],
+    [slot.ofWeek, WEEKS],
+  ] as const) {
+    if (name === undefined) continue;
+    const [seen, accepted] = historyOf(state, name);
+    remember(seen, count, limit);
+    if (accept) remember(accepted, count, limit);
+  }
+}
+
+function historyOf(state: Seasonal, name: string): History {
+  state.slots[name] ??= [[], []];
+  return state.slots[name];
+}
+
+function alike(count: number, usual: number, { tolerance }: Slot): boolean {
+  return Math.abs(count - usual) <= Math.max(tolerance * usual, 2 * Math.sqrt(usual), 1);
+}

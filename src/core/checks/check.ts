@@ -1,0 +1,105 @@
+import type { z } from 'zod';
+import type { CheckResult, RecordCounts } from '../events.ts';
+import type { Horizons, KeyHistory } from '../keys/key-history.ts';
+import type { ParentIndex } from '../keys/parent-index.ts';
+import type { Reading } from '../rows.ts';
+import type { SummaryKind } from '../summaries/summary.ts';
+import type { Grid } from '../time/grid.ts';
+import type { Zone } from '../time/zone.ts';
+
+/** A place in the contract, below the table. */
+export type Path = readonly (string | number)[];
+
+/** When a scheduled table's load is due. */
+export interface Schedule {
+  /** The start of the day on which it is due. */
+  opensAtMs(window: number): number;
+  warnAtMs(window: number): number;
+  criticalAtMs(window: number): number;
+}
+
+/** What a kind of check may ask of its table while the contract is read. */
+export interface TableSetup {
+  readonly grid: Grid;
+  readonly zone: Zone;
+  readonly static: boolean;
+  readonly key: readonly string[] | undefined;
+  /** Stands for the table's windows and time column in a check's `identity`. */
+  readonly timing: string;
+  /** Has the scanner read a column, and returns the index of its vector. */
+  read(column: string, as: Reading, at: Path): number;
+  trackKeys(horizons: Horizons): void;
+  needParent(table: string, columns: number, at: Path): void;
+  schedule(schedule: Schedule): void;
+  refuse(at: Path, message: string): void;
+}
+
+export interface ClosedWindow {
+  readonly index: number;
+  readonly startMs: number;
+  readonly endMs: number;
+  readonly counts: RecordCounts;
+  /** It may lack rows through no fault of the feed: records were lost, or the window size changed. */
+  readonly partial: boolean;
+  /** The clock closed it: the feed had not been heard from again. */
+  readonly idle: boolean;
+  readonly scheduled: boolean;
+  readonly keys: KeyHistory;
+  readonly parents: ReadonlyMap<string, ParentIndex>;
+}
+
+/** A look at a silent table between closes. */
+export interface Silence {
+  /** The oldest open window. */
+  readonly window: number;
+  /** The table's latest event time, and the time up to which it is known to have sent nothing more. */
+  readonly sinceMs: number;
+  readonly untilMs: number;
+}
+
+export interface Finding extends Omit<CheckResult, 'check' | 'column'> {
+  /** A warning that may be added to an earlier one, because the two rest on different evidence. */
+  readonly escalates?: boolean;
+}
+
+/** One check on one column, key or table. Its state is plain JSON, which `judge` updates in place. */
+export interface Check<Summary = unknown, State = unknown> {
+  readonly name: string;
+  readonly column?: string;
+  /** Tells apart two checks with the same name and column. */
+  readonly variant?: string;
+  /** Checks of one family share an incident. Default: the name. */
+  readonly family?: string;
+  /** The settings that stored state depends on. When they change, it is learned again. */
+  readonly identity: string;
+  readonly summary: SummaryKind<Summary>;
+  createState(): State;
+  judge(state: State, summary: Summary, window: ClosedWindow): Finding;
+  /** Speaks only when it has something to report. */
+  watch?(state: State, silence: Silence): Finding | undefined;
+}
+
+export interface CheckKind<Options extends z.ZodType = z.ZodType> {
+  /** The schema of its key under a table. */
+  readonly options: Options;
+  create(options: z.output<Options>, table: TableSetup): Check[];
+}
+
+export function checkKind<Options extends z.ZodType>(kind: CheckKind<Options>): CheckKind<Options> {
+  return kind;
+}
+
+export function idOf({ name, column, variant }: Check): string {
+  return [name, column ?? '', variant ?? ''].join('|');
+}
+
+/** The rows that take part in every check but volume. */
+export function decodedRows({ rows, late, badTime }: RecordCounts): number {
+  return rows + late + badTime;
+}
+
+/** For checks that judge what is absent, in a window that is `partial`. */
+export function partlySeen({ rows }: RecordCounts): Finding {
+  const reason = 'the checker saw only part of this window';
+  return { count: rows, value: null, reference: null, outcome: 'unknown', reason };
+}

@@ -1,0 +1,74 @@
+/** Surplus rows: those whose key is already in this window or a recent one. A key with a null part is skipped. */
+import { z } from 'zod';
+import {
+  duration,
+  inOrder,
+  OUT_OF_ORDER,
+  rateOrLearn,
+  settings,
+  thresholdKeys,
+  thresholdsOf,
+} from '../contract/values.ts';
+import { type WindowKeys, windowKeys } from '../summaries/keys.ts';
+import { DAY_MS } from '../time/zone.ts';
+import { type Check, checkKind } from './check.ts';
+import { createRateState, judgeRate, type RateRule, type RateState, unjudged } from './rate.ts';
+import { counted } from './wording.ts';
+
+const DEFAULTS = { warn: 0.001, critical: 0.01 };
+
+interface State extends RateState {
+  /** The start of the first window whose keys were kept. */
+  sinceMs: number | null;
+}
+
+export const duplicates = checkKind({
+  options: z
+    .union([
+      z.literal(false),
+      settings({
+        within: duration
+          .optional()
+          .describe('How far back a key counts as seen. Default 24h, or 0 for daily windows.'),
+        reloadWithin: duration
+          .optional()
+          .describe("How long late rows are compared with their own window's keys. Default 2d."),
+        baseline: rateOrLearn.optional(),
+        ...thresholdKeys,
+      }).refine(inOrder, OUT_OF_ORDER),
+    ])
+    .optional()
+    .describe('On whenever the table has a key; false turns it off.'),
+  create(given, table) {
+    if (given && !table.key) table.refuse(['duplicates'], 'needs a key. Add "key: [column]" to the table.');
+    if (given === false || !table.key) return [];
+    const {
+      baseline = 0,
+      within = table.grid.sizeMs < DAY_MS ? DAY_MS : 0,
+      reloadWithin = 2 * DAY_MS,
+    } = given ?? {};
+    const thresholds = thresholdsOf(given ?? {}, DEFAULTS);
+    const rule: RateRule = { baseline, thresholds, zone: table.zone, predicate: 'duplicates' };
+    table.trackKeys({ withinMs: within, reloadWithinMs: reloadWithin });
+    const check: Check<WindowKeys, State> = {
+      name: 'duplicates',
+      column: table.key.join(','),
+      identity: `${table.timing} ${baseline} ${within}`,
+      summary: windowKeys(table.key.map((column, at) => table.read(column, 'key', ['key', at]))),
+      createState: () => ({ ...createRateState(), sinceMs: null }),
+      judge(state, summary, window) {
+        const { rows, surplus, keys, rowsInvolved } = window.keys.admit(window.index, summary);
+        state.sinceMs ??= window.startMs;
+        // Repeats are scarce until the horizon has filled, and a rate learned then would be too low.
+        const filling = baseline === 'learn' && window.startMs - state.sinceMs < within;
+        const finding = filling
+          ? unjudged(state, rule, surplus, rows, 'still collecting keys to learn the usual rate from')
+          : judgeRate(state, rule, surplus, rows, window.startMs);
+        if (surplus === 0) return finding;
+        const spread = `${counted(surplus, 'surplus row')} on ${counted(keys, 'key')}, ${counted(rowsInvolved, 'row')} involved`;
+        return { ...finding, reason: `${finding.reason}; ${spread}`, detail: { keys, rowsInvolved } };
+      },
+    };
+    return [check];
+  },
+});

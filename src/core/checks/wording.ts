@@ -1,0 +1,37 @@
+import type { Weighed } from '../evidence/evidence.ts';
+
+export function amount(value: number): string {
+  return String(Math.round(value * 10) / 10).replace(/\B(?=(\d{3})+(?!\d))/g, ',');
+}
+
+export function counted(count: number, noun: string): string {
+  return `${amount(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function figure(value: number): string {
+  return String(Number(value.toPrecision(3)));
+}
+
+export function percent(share: number): string {
+  return `${figure(share * 100)}%`;
+}
+
+/** The end of a reason: what the evidence adds to the figures. */
+export function onEvidence(
+  { basis, windows, excess }: Weighed,
+  showExcess: (excess: number) => string,
+): string {
+  const pooled = windows > 1 ? `${showExcess(excess)} over the last ${windows} windows` : '';
+  switch (basis) {
+    case 'warming up':
+      return "; still learning this table's noise";
+    case 'too few rows':
+      return '; too few rows to tell';
+    case 'within noise':
+      return `; within this table's noise${pooled && ` (${pooled})`}`;
+    case 'beyond noise':
+      return pooled && `; ${pooled}`;
+    case 'within limit':
+      return '';
+  }
+}

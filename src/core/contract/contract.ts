@@ -1,0 +1,118 @@
+import { LineCounter, parseDocument } from 'yaml';
+import { SentinelError } from '../errors.ts';
+import { DAY_MS } from '../time/zone.ts';
+import { contractError, type Locate, locateIn, type Problem, problemsOf, wordIssue } from './problems.ts';
+import { type ContractSettings, contractSchema, TOPIC_NAME } from './schema.ts';
+import { buildTable, type Table } from './table.ts';
+import { suggest } from './values.ts';
+
+export interface Contract {
+  readonly name: string;
+  readonly kafka: ContractSettings['kafka'];
+  readonly registry: ContractSettings['registry'];
+  readonly topics: ContractSettings['topics'];
+  readonly historyMs: number;
+  readonly tables: ReadonlyMap<string, Table>;
+  readonly locate: Locate;
+}
+
+/** Leaves room in a topic name for the contract's name and a prefix. */
+const MAX_NAME_LENGTH = 100;
+
+export function parseContract(text: string, file: string, resolvePath: (path: string) => string): Contract {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  const [broken] = document.errors;
+  if (broken) {
+    throw new SentinelError(
+      'contract',
+      `${file}:${lineCounter.linePos(broken.pos[0]).line}: not valid YAML: ${broken.message}`,
+    );
+  }
+  let input: unknown;
+  try {
+    input = document.toJS();
+  } catch (cause) {
+    throw new SentinelError('contract', `${file}: not valid YAML: ${(cause as Error).message}`, { cause });
+  }
+  return buildContract(input, resolvePath, locateIn(file, document, lineCounter));
+}
+
+export function buildContract(
+  input: unknown,
+  resolvePath = (path: string): string => path,
+  locate: Locate = () => 'contract',
+): Contract {
+  const parsed = contractSchema.safeParse(input, { error: wordIssue });
+  if (!parsed.success) throw contractError(problemsOf(parsed.error.issues), locate);
+  const contract = parsed.data;
+  const problems: Problem[] = [];
+  const tables = Object.keys(contract.tables).map((name) =>
+    buildTable(name, { contract, problems, resolvePath }),
+  );
+  problems.push(...namingProblems(contract, tables));
+  if (problems.length > 0) throw contractError(problems, locate);
+  return {
+    name: contract.name,
+    kafka: contract.kafka,
+    registry: contract.registry,
+    topics: contract.topics,
+    historyMs: contract.history ?? 14 * DAY_MS,
+    tables: new Map(tables.map((table) => [table.name, table])),
+    locate,
+  };
+}
+
+function* namingProblems(contract: ContractSettings, tables: readonly Table[]): Generator<Problem> {
+  if (contract.name.length > MAX_NAME_LENGTH) {
+    yield { at: ['name'], message: `is over ${MAX_NAME_LENGTH} characters. Shorten it.` };
+  }
+  for (const table of tables) {
+    const at = ['tables', table.name];
+    if (!TOPIC_NAME.test(table.name) || table.name.length > MAX_NAME_LENGTH) {
+      yield {
+        at,
+        message: `a table's name is up to ${MAX_NAME_LENGTH} letters, digits, ".", "_" and "-". Rename it.`,
+      };
+    }
+    if (Object.values(contract.topics).includes(table.topic)) {
+      yield {
+        at,
+        message: `reads "${table.topic}", which the checker writes. Rename that topic under "topics".`,
+      };
+    }
+    if (
+      table.gate &&
+      tables.some((other) => other.name < table.name && other.gate && other.topic === table.topic)
+    ) {
+      yield { at, message: `is the second table to gate "${table.topic}". Set "gate: false" on one.` };
+    }
+  }
+}
+
+export function tableOf(contract: Contract, name: string): Table {
+  const table = contract.tables.get(name);
+  if (table) return table;
+  throw new SentinelError(
+    'usage',
+    `The contract has no table "${name}". ${suggest(name, [...contract.tables.keys()])}`,
+  );
+}
+
+/** Refuses the columns that `source` lacks. In `available`, "a.*" stands for anything below a. */
+export function requireColumns(
+  contract: Contract,
+  mentions: Table['mentions'],
+  available: readonly string[],
+  source: string,
+): void {
+  const has = (column: string): boolean =>
+    available.some((each) => each === column || (each.endsWith('*') && column.startsWith(each.slice(0, -1))));
+  const problems = mentions
+    .filter(({ column }) => !has(column))
+    .map(({ column, at }) => ({
+      at,
+      message: `${source} has no column "${column}". ${suggest(column, available)}`,
+    }));
+  if (problems.length > 0) throw contractError(problems, contract.locate);
+}

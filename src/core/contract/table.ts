@@ -1,0 +1,150 @@
+/** A table's settings with defaults applied, its checks built and its scan planned. */
+import {
+  type Check,
+  type CheckKind,
+  idOf,
+  type Path,
+  type Schedule,
+  type TableSetup,
+} from '../checks/check.ts';
+import { CHECK_KINDS } from '../checks/registry.ts';
+import type { Horizons } from '../keys/key-history.ts';
+import type { ColumnRequest, ScanPlan } from '../rows.ts';
+import { createGrid, type Grid, ONE_WINDOW } from '../time/grid.ts';
+import { MINUTE_MS, Zone } from '../time/zone.ts';
+import type { Problem } from './problems.ts';
+import type { ContractSettings, TableSettings } from './schema.ts';
+import { suggest } from './values.ts';
+
+/** What decides which window a row is booked to, apart from the windows' size. */
+export interface TimeRules {
+  /** The event-time column; null for the record's timestamp. */
+  readonly time: string | null;
+  readonly timezone: string;
+  readonly graceMs: number;
+}
+
+export interface Table {
+  readonly name: string;
+  readonly topic: string;
+  readonly schemaFile: string | undefined;
+  readonly framing: TableSettings['framing'];
+  readonly file: TableSettings['file'];
+  readonly owner: string | null;
+  readonly static: boolean;
+  readonly gate: boolean;
+  readonly rules: TimeRules;
+  readonly zone: Zone;
+  readonly grid: Grid;
+  readonly idleMs: number | undefined;
+  readonly schedule: Schedule | undefined;
+  /** Infinity for never. */
+  readonly clearAfter: number;
+  readonly key: readonly string[] | undefined;
+  /** Set when duplicates are counted. */
+  readonly horizons: Horizons | undefined;
+  /** The tables that it refers to. */
+  readonly parents: readonly string[];
+  /** Set when other tables refer to it. `parts` are the vectors of its key. */
+  readonly asParent: { parts: readonly number[]; keepMs: number; seedFile: string | undefined } | undefined;
+  readonly checks: readonly Check[];
+  /** What the checks read. */
+  readonly reads: readonly ColumnRequest[];
+  /** Every column that the contract names, and where. */
+  readonly mentions: readonly { column: string; at: Path }[];
+}
+
+/** The time column, if there is one, comes after what the checks read. */
+export function planOf(reads: readonly ColumnRequest[], { time, timezone }: TimeRules): ScanPlan {
+  return { columns: time === null ? reads : [...reads, { column: time, as: 'time' }], timezone };
+}
+
+export interface Surroundings {
+  readonly contract: ContractSettings;
+  readonly problems: Problem[];
+  resolvePath(path: string): string;
+}
+
+export function buildTable(name: string, { contract, problems, resolvePath }: Surroundings): Table {
+  const given = contract.tables[name];
+  const here = (at: Path): Path => ['tables', name, ...at];
+  const timezone = given.timezone ?? contract.timezone ?? 'UTC';
+  const zone = Zone.named(timezone);
+  const size = given.window ?? contract.window ?? { ms: 15 * MINUTE_MS };
+  const time = given.static ? null : (given.time ?? null);
+
+  const reads: ColumnRequest[] = [];
+  const mentions = time === null ? [] : [{ column: time, at: here(['time']) }];
+  const parents = new Set<string>();
+  let horizons: Horizons | undefined;
+  let schedule: Schedule | undefined;
+  const setup: TableSetup = {
+    grid: given.static ? ONE_WINDOW : createGrid(size, zone),
+    zone,
+    static: given.static,
+    key: given.key,
+    timing: JSON.stringify([size, timezone, time]),
+    read(column, as, at) {
+      mentions.push({ column, at: here(at) });
+      const known = reads.findIndex((read) => read.column === column && read.as === as);
+      return known >= 0 ? known : reads.push({ column, as }) - 1;
+    },
+    trackKeys(wanted) {
+      horizons = wanted;
+    },
+    needParent(parent, columns, at) {
+      const problem = parentProblem(contract, parent, columns);
+      if (problem) setup.refuse(at, problem);
+      parents.add(parent);
+    },
+    schedule(wanted) {
+      schedule = wanted;
+    },
+    refuse: (at, message) => problems.push({ at: here(at), message }),
+  };
+
+  const checks = Object.entries<CheckKind>(CHECK_KINDS).flatMap(([key, kind]) => {
+    const made = kind.create(given[key as keyof typeof CHECK_KINDS], setup);
+    const twice = made.find((check, at) => made.findIndex((other) => idOf(other) === idOf(check)) < at);
+    if (twice) setup.refuse([key], `lists "${twice.column}" twice. Remove one.`);
+    return made;
+  });
+  const parts = given.key?.map((column, at) => setup.read(column, 'key', ['key', at]));
+  const isParent = Object.values(contract.tables).some((other) =>
+    other.references.some(({ to }) => to === name),
+  );
+  const seedFile = given.seedKeys === undefined ? undefined : resolvePath(given.seedKeys);
+
+  return {
+    name,
+    topic: given.topic ?? name,
+    schemaFile: given.schema === undefined ? undefined : resolvePath(given.schema),
+    framing: given.framing,
+    file: given.file,
+    owner: given.owner ?? null,
+    static: given.static,
+    gate: given.gate ?? contract.gate ?? false,
+    rules: { time, timezone, graceMs: given.grace ?? contract.grace ?? 5 * MINUTE_MS },
+    zone,
+    grid: setup.grid,
+    idleMs: given.idle ?? contract.idle,
+    schedule,
+    clearAfter: given.clearAfter ?? contract.clearAfter ?? 4,
+    key: given.key,
+    horizons,
+    parents: [...parents],
+    asParent: isParent && parts ? { parts, keepMs: given.keepKeys ?? Infinity, seedFile } : undefined,
+    checks,
+    reads,
+    mentions,
+  };
+}
+
+function parentProblem({ tables }: ContractSettings, parent: string, columns: number): string | undefined {
+  if (!Object.hasOwn(tables, parent))
+    return `there is no table "${parent}". ${suggest(parent, Object.keys(tables))}`;
+  const { key } = tables[parent];
+  if (!key) return `"${parent}" has no key to match. Add "key: [column]" to it.`;
+  if (key.length === columns) return undefined;
+  return `the key of "${parent}" is [${key.join(', ')}]. List as many columns, in that order.`;
+}

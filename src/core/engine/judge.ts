@@ -1,0 +1,165 @@
+/** Turns a closed window and the table's history into a verdict and its events. */
+import { type Check, type ClosedWindow, type Finding, idOf, type Silence } from '../checks/check.ts';
+import { counted } from '../checks/wording.ts';
+import type { Table } from '../contract/table.ts';
+import type { CheckResult, SentinelEvent, Status, Verdict } from '../events.ts';
+import { fires } from '../evidence/evidence.ts';
+import { iso } from '../time/duration.ts';
+import { type Incident, Incidents, type Judged, type Occasion, type Voice } from './incidents.ts';
+import type { OpenWindow } from './open-window.ts';
+
+/** A warning escalates if the check also fired in one of this many windows before it. */
+const ESCALATION_WINDOWS = 2;
+
+interface CheckMemory {
+  readonly id: string;
+  readonly identity: string;
+  readonly state: unknown;
+  /** Windows since it last fired, counted no further than matters. */
+  calm: number;
+}
+
+export interface JudgeState {
+  readonly checks: readonly CheckMemory[];
+  readonly incidents: Incident[];
+}
+
+export class Judge {
+  private readonly memories: CheckMemory[];
+  private readonly incidents: Incidents;
+
+  /** Keeps the part of `saved` that still applies to the table, and takes ownership of it. */
+  constructor(
+    private readonly table: Table,
+    saved: JudgeState | null,
+  ) {
+    this.memories = table.checks.map((check) => {
+      const id = idOf(check);
+      const kept = saved?.checks.find((memory) => memory.id === id && memory.identity === check.identity);
+      return kept ?? { id, identity: check.identity, state: check.createState(), calm: ESCALATION_WINDOWS };
+    });
+    this.incidents = new Incidents(saved?.incidents ?? []);
+  }
+
+  /** A live view: serialise it before judging goes on. */
+  save(): JudgeState {
+    return { checks: this.memories, incidents: this.incidents.open };
+  }
+
+  judge(
+    open: OpenWindow,
+    window: ClosedWindow,
+    revision: number,
+    voice: Voice,
+  ): { verdict: Verdict; events: SentinelEvent[] } {
+    const { table, incidents } = this;
+    const judged = table.checks.map((check, at) => {
+      const memory = this.memories[at];
+      // A static table's revisions are the same rows again, so none is history or evidence for the next.
+      const finding = check.judge(
+        table.static ? check.createState() : memory.state,
+        open.summaries[at],
+        window,
+      );
+      const repeated = finding.outcome === 'warn' && finding.escalates && memory.calm < ESCALATION_WINDOWS;
+      memory.calm =
+        fires(finding.outcome) && !table.static ? 0 : Math.min(memory.calm + 1, ESCALATION_WINDOWS);
+      return judgedOf(check, memory.id, repeated ? escalated(finding) : finding);
+    });
+
+    const { name } = voice.stamp;
+    const start = iso(window.startMs);
+    const end = table.static ? start : iso(window.endMs);
+    const occasion = {
+      id: verdictId(name, table.name, start, revision),
+      at: end,
+      start,
+      end,
+      offsets: open.offsets(),
+    };
+    const events: SentinelEvent[] = incidents.raise(judged, occasion, voice);
+    const clearAfter = table.static && table.clearAfter < Infinity ? 1 : table.clearAfter;
+    events.push(...incidents.recover(judged, clearAfter, occasion, voice));
+
+    const checks = judged.map(({ result }) => result);
+    const status = this.statusOf(checks);
+    if (status === 'CRITICAL')
+      events.push(incidents.quarantine('quarantined', criticalReasons(checks), occasion, voice));
+    if (open.counts.undecodable > 0) {
+      const reason = `${counted(open.counts.undecodable, 'record')} could not be decoded`;
+      events.push({ ...incidents.quarantine('undecodable', reason, occasion, voice), ...open.faults() });
+    }
+    const verdict: Verdict = {
+      type: 'verdict',
+      id: occasion.id,
+      name,
+      table: table.name,
+      start,
+      end,
+      revision,
+      ...(table.static ? { static: true } : {}),
+      ...open.counts,
+      status,
+      checks,
+      offsets: occasion.offsets,
+    };
+    return { verdict, events };
+  }
+
+  /** Lets checks speak about a silence without waiting for a window to close. */
+  watch(silence: Silence, occasion: Occasion, voice: Voice): SentinelEvent[] {
+    const judged = this.table.checks.flatMap((check, at) => {
+      const finding = check.watch?.(this.memories[at].state, silence);
+      return finding ? [judgedOf(check, this.memories[at].id, finding)] : [];
+    });
+    const results = judged.map(({ result }) => result);
+    const events: SentinelEvent[] = this.incidents.raise(judged, occasion, voice);
+    if (events.length > 0)
+      events.push(this.incidents.quarantine('quarantined', criticalReasons(results), occasion, voice));
+    for (const { outcome, reason: message } of results) {
+      const { name, table } = voice.stamp;
+      if (outcome === 'warn')
+        events.push({ type: 'notice', id: `${occasion.id}/overdue`, name, table, code: 'overdue', message });
+    }
+    return events;
+  }
+
+  clear(resolution: string, occasion: Occasion, voice: Voice): SentinelEvent[] {
+    return this.incidents.clear(resolution, occasion, voice);
+  }
+
+  private statusOf(checks: readonly CheckResult[]): Status {
+    if (checks.some(({ outcome }) => outcome === 'critical')) return 'CRITICAL';
+    if (this.incidents.open.length > 0) return 'QUARANTINED';
+    return checks.some(({ outcome }) => outcome === 'warn') ? 'WARN' : 'OK';
+  }
+}
+
+export function verdictId(name: string, table: string, start: string, revision: number): string {
+  return `${name}/${table}/${start}${revision > 0 ? `/r${revision}` : ''}`;
+}
+
+function escalated(finding: Finding): Finding {
+  return {
+    ...finding,
+    outcome: 'critical',
+    reason: `${finding.reason}; it has warned twice in three windows`,
+  };
+}
+
+function judgedOf({ name, column, family }: Check, id: string, finding: Finding): Judged {
+  const { count, value, reference, outcome, reason, detail } = finding;
+  const result: CheckResult =
+    column === undefined
+      ? { check: name, count, value, reference, outcome, reason }
+      : { check: name, column, count, value, reference, outcome, reason };
+  if (detail) result.detail = detail;
+  return { id, family: family ?? name, result };
+}
+
+function criticalReasons(results: readonly CheckResult[]): string {
+  return results
+    .filter(({ outcome }) => outcome === 'critical')
+    .map(({ check, column, reason }) => `${check}${column === undefined ? '' : ` (${column})`}: ${reason}`)
+    .join(' | ');
+}

@@ -1,0 +1,268 @@
+/** One table, from row blocks to verdicts. It has no clock and does no I/O: its callers decide when. */
+import { amount } from '../checks/wording.ts';
+import type { Contract } from '../contract/contract.ts';
+import type { Table } from '../contract/table.ts';
+import { SentinelError } from '../errors.ts';
+import type { Notice, SentinelEvent, TableSummary, Verdict } from '../events.ts';
+import { KeyHistory } from '../keys/key-history.ts';
+import { ParentIndex } from '../keys/parent-index.ts';
+import type { RowBlock } from '../rows.ts';
+import { iso } from '../time/duration.ts';
+import { type Booked, Booker } from './booker.ts';
+import type { Interjection, Script } from './decisions.ts';
+import type { Voice } from './incidents.ts';
+import { Judge, type JudgeState } from './judge.ts';
+import { addCounts, noRecords, OpenWindow, recordsIn } from './open-window.ts';
+import { WindowSet } from './window-set.ts';
+
+/** A longer run of empty windows comes from wrong times, not from an outage, and is passed over. */
+const MAX_EMPTY_WINDOWS = 100_000;
+
+export interface EngineState {
+  /** Records placed before this have been judged. */
+  readonly closedThroughMs: number | null;
+  /** By partition. */
+  readonly scripts: readonly Script[];
+  readonly judge: JudgeState | null;
+}
+
+export interface EngineOptions {
+  readonly source: 'log' | 'file';
+  replayCommand(start: string, end: string): string;
+  /** Records placed at or after this are skipped. */
+  readonly untilMs?: number;
+  trusts?(timeMs: number): boolean;
+  /** Sees records after booking and before counting. It may change their places. */
+  onBooked?(booked: Booked): void;
+}
+
+export interface Closing {
+  /** Whether the clock closed the window. */
+  readonly idle: boolean;
+  readonly backfill: boolean;
+}
+
+export interface Closed {
+  readonly verdict: Verdict;
+  /** The verdict, then what follows from it. */
+  readonly events: SentinelEvent[];
+  /** The fingerprints that later windows are compared with. */
+  readonly keys: readonly Int32Array[];
+}
+
+export class TableEngine {
+  readonly bookers: readonly Booker[];
+  readonly windows: WindowSet;
+  readonly parents = new Map<string, ParentIndex>();
+  readonly keys: KeyHistory;
+  closedThroughMs: number;
+  private readonly judge: Judge;
+  private readonly judged = {
+    ...noRecords(),
+    windows: 0,
+    statuses: { OK: 0, WARN: 0, CRITICAL: 0, QUARANTINED: 0 },
+  };
+  private ingested = 0;
+
+  constructor(
+    private readonly contract: Contract,
+    readonly table: Table,
+    state: EngineState,
+    private readonly options: EngineOptions,
+  ) {
+    this.closedThroughMs = state.closedThroughMs ?? -Infinity;
+    this.windows = new WindowSet(table, { fromMs: this.closedThroughMs, toMs: options.untilMs ?? Infinity });
+    this.judge = new Judge(table, state.judge);
+    this.keys = this.createKeyHistory();
+    for (const name of table.parents) {
+      const keepMs = contract.tables.get(name)?.asParent?.keepMs;
+      const index = new ParentIndex(table.grid, table.rules.graceMs, table.static ? Infinity : keepMs);
+      if (state.closedThroughMs !== null) index.advanceTo(table.grid.indexOf(state.closedThroughMs) - 1);
+      this.parents.set(name, index);
+    }
+    this.bookers = state.scripts.map(
+      (script, partition) =>
+        new Booker(script, {
+          source: table.static ? 'static' : options.source,
+          timeVector: table.reads.length,
+          trusts: options.trusts,
+          onBooked: (booked) => {
+            options.onBooked?.(booked);
+            this.windows.add(partition, booked);
+            this.placeEarlyRecords(partition);
+          },
+        }),
+    );
+  }
+
+  /** The largest event time seen. */
+  get latestMs(): number {
+    return Math.max(...this.bookers.map((booker) => booker.latestMs));
+  }
+
+  /** Records that have been read and wait for a verdict. */
+  get pending(): number {
+    const { windows, judged, ingested } = this;
+    return ingested - windows.skipped - recordsIn(judged);
+  }
+
+  private get frontierMs(): number {
+    return this.bookers.length > 0 ? Math.min(...this.bookers.map((booker) => booker.frontierMs)) : -Infinity;
+  }
+
+  ingest(partition: number, block: RowBlock, nowMs: number): void {
+    this.ingested += block.count;
+    this.bookers[partition].book(block, nowMs);
+  }
+
+  /** Rules on the records that wait for neighbours, then moves the partition's frontier up to `toMs`. */
+  raise(partition: number, toMs: number, nowMs: number): void {
+    this.bookers[partition].settle(this.latestMs, nowMs);
+    this.bookers[partition].raise(toMs);
+    this.placeEarlyRecords(partition);
+  }
+
+  /** The window that closes next. Before the first close, an earlier one may still turn up. */
+  nextWindow(): number | undefined {
+    const first = this.windows.firstIndex;
+    if (this.closedThroughMs === -Infinity) return first;
+    const { grid } = this.table;
+    const next = grid.indexOf(this.closedThroughMs);
+    const empty = Math.min((first ?? next) - next, (this.frontierMs - this.closedThroughMs) / grid.sizeMs);
+    return empty > MAX_EMPTY_WINDOWS ? first : next;
+  }
+
+  /** The next window, if every frontier has passed its end. */
+  readyWindow(): number | undefined {
+    const next = this.nextWindow();
+    return next !== undefined && this.table.grid.startOf(next + 1) <= this.frontierMs ? next : undefined;
+  }
+
+  close(index: number, closing: Closing): Closed {
+    const window = this.windows.take(index);
+    const skipped = this.closedThroughMs > -Infinity && window.startMs > this.closedThroughMs;
+    const notices = skipped ? [this.gapNotice(window.startMs)] : [];
+    const { verdict, events } = this.judgeWindow(window, this.keys, 0, closing);
+    this.closedThroughMs = window.endMs;
+    addCounts(this.judged, verdict);
+    return { verdict, events: [...notices, verdict, ...events], keys: this.keys.admitted };
+  }
+
+  /** Judges a static table as it stands, and leaves it open. */
+  revise(revision: number, backfill: boolean): Closed {
+    const window = this.windows.find(0) ?? new OpenWindow(this.table, 0, 0, Infinity);
+    const { verdict, events } = this.judgeWindow(window, this.createKeyHistory(), revision, {
+      idle: false,
+      backfill,
+    });
+    return { verdict, events: [verdict, ...events], keys: [] };
+  }
+
+  /** Returns no events when it changed nothing. */
+  interject(interjection: Interjection, backfill: boolean): SentinelEvent[] {
+    const { grid, name } = this.table;
+    const at = iso(interjection.atMs);
+    const voice = this.voice(backfill);
+    const id = `${this.contract.name}/${name}/${at}/${interjection.kind}`;
+    if (interjection.kind === 'clear') {
+      const occasion = { id: `${id}/${interjection.id}`, at, start: at, end: at, offsets: [] };
+      return this.judge.clear(`cleared by ${interjection.who}: ${interjection.why}`, occasion, voice);
+    }
+    const window = grid.indexOf(interjection.untilMs);
+    const occasion = {
+      id,
+      at,
+      start: iso(grid.startOf(window)),
+      end: iso(grid.startOf(window + 1)),
+      offsets: [],
+    };
+    return this.judge.watch({ ...interjection, window: this.nextWindow() ?? window }, occasion, voice);
+  }
+
+  /** A live view: serialise it before going on. Open windows are left out, to be read again. */
+  save(): EngineState {
+    const open = this.windows.all();
+    const scripts = this.bookers.map((booker, partition) => {
+      let cursor = booker.cursor();
+      for (const { shares } of open) {
+        const earlier = shares[partition]?.cursor;
+        if (earlier && earlier.offset < cursor.offset) cursor = earlier;
+      }
+      return booker.scriptFrom(cursor);
+    });
+    const closedThroughMs = this.closedThroughMs > -Infinity ? this.closedThroughMs : null;
+    return { closedThroughMs, scripts, judge: this.judge.save() };
+  }
+
+  /** Throws unless every record read is in a verdict, in an open window or waiting for its neighbour. */
+  summary(): TableSummary {
+    const { table, judged } = this;
+    const open = noRecords();
+    for (const window of this.windows.all()) addCounts(open, window.counts);
+    const waiting = recordsIn(open) + this.bookers.reduce((sum, booker) => sum + booker.heldRecords, 0);
+    const read = this.ingested - this.windows.skipped;
+    if (read !== recordsIn(judged) + waiting) {
+      throw new SentinelError(
+        'tie-out',
+        `${table.name}: ${read} records were read, but ${recordsIn(judged)} are judged and ${waiting} wait. ` +
+          'Nothing more is published. This is a fault in the checker; please report it.',
+      );
+    }
+    // A static table's one window stays open after its verdict.
+    const counts = table.static ? { ...judged, ...open } : judged;
+    return {
+      table: table.name,
+      read,
+      ...counts,
+      statuses: { ...judged.statuses },
+      pending: table.static ? 0 : waiting,
+    };
+  }
+
+  notice(code: string, subject: string, message: string): Notice {
+    const { name } = this.contract;
+    return {
+      type: 'notice',
+      id: `${name}/${this.table.name}/${code}/${subject}`,
+      name,
+      table: this.table.name,
+      code,
+      message,
+    };
+  }
+
+  private judgeWindow(open: OpenWindow, keys: KeyHistory, revision: number, { idle, backfill }: Closing) {
+    const { index, startMs, endMs, counts } = open;
+    const lost = this.bookers.some(({ resumedMs }) => typeof resumedMs === 'number' && startMs <= resumedMs);
+    const partial = lost || startMs > this.table.grid.startOf(index);
+    const scheduled = this.table.schedule !== undefined;
+    const window = { index, startMs, endMs, counts, partial, idle, scheduled, keys, parents: this.parents };
+    const judged = this.judge.judge(open, window, revision, this.voice(backfill));
+    this.judged.windows++;
+    this.judged.statuses[judged.verdict.status]++;
+    return judged;
+  }
+
+  private placeEarlyRecords(partition: number): void {
+    const { startMs } = this.bookers[partition];
+    if (startMs !== null) this.windows.place(partition, startMs);
+  }
+
+  private createKeyHistory(): KeyHistory {
+    return new KeyHistory(this.table.grid, this.table.horizons ?? { withinMs: 0, reloadWithinMs: 0 });
+  }
+
+  private voice(backfill: boolean): Voice {
+    const { name: table, topic, owner } = this.table;
+    return {
+      stamp: { name: this.contract.name, table, topic, owner, backfill },
+      replayCommand: this.options.replayCommand,
+    };
+  }
+
+  private gapNotice(resumeMs: number): Notice {
+    const gap = `${iso(this.closedThroughMs)} to ${iso(resumeMs)}`;
+    const message = `No rows from ${gap}. That is over ${amount(MAX_EMPTY_WINDOWS)} windows, so they get no verdicts. Check the times before the gap.`;
+    return this.notice('gap', iso(resumeMs), message);
+  }
+}

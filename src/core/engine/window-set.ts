@@ -1,0 +1,123 @@
+import type { Table } from '../contract/table.ts';
+import { BLOCK_ROWS } from '../rows.ts';
+import type { Booked } from './booker.ts';
+import { OpenWindow } from './open-window.ts';
+
+const groupOfRow = new Int32Array(BLOCK_ROWS);
+const groupedRows = new Int32Array(BLOCK_ROWS);
+
+/** A table's open windows, and the sorting of booked records into them. */
+export class WindowSet {
+  /** Records placed outside the span, as those of windows that were judged before a restart are. */
+  skipped = 0;
+  private readonly byIndex = new Map<number, OpenWindow>();
+  /** By partition: records from before its first usable time. */
+  private readonly unplaced = new Map<number, OpenWindow>();
+  /** Descending, and sorted only when asked for. */
+  private order: number[] | undefined = [];
+
+  constructor(
+    private readonly table: Table,
+    private readonly span: { readonly fromMs: number; readonly toMs: number },
+  ) {}
+
+  get firstIndex(): number | undefined {
+    return this.sorted().at(-1);
+  }
+
+  get lastIndex(): number | undefined {
+    return this.sorted()[0];
+  }
+
+  get hasUnplaced(): boolean {
+    return this.unplaced.size > 0;
+  }
+
+  all(): OpenWindow[] {
+    return [...this.byIndex.values(), ...this.unplaced.values()];
+  }
+
+  find(index: number): OpenWindow | undefined {
+    return this.byIndex.get(index);
+  }
+
+  /** Removes the window, which must be the first or an empty one before it. */
+  take(index: number): OpenWindow {
+    if (this.firstIndex === index) this.sorted().pop();
+    const window = this.byIndex.get(index) ?? this.create(index);
+    this.byIndex.delete(index);
+    return window;
+  }
+
+  add(partition: number, booked: Booked): void {
+    const { places, count } = booked;
+    const groups = new Map<OpenWindow | undefined, number>();
+    const ends: number[] = [];
+    let group = 0;
+    let lowMs = Infinity;
+    let highMs = -Infinity;
+    for (let row = 0; row < count; row++) {
+      const place = places[row];
+      if (!(place >= lowMs && place < highMs)) {
+        const window = Number.isNaN(place) ? this.unplacedOf(partition) : this.windowAt(place);
+        lowMs = window?.startMs ?? (place < this.span.fromMs ? -Infinity : this.span.toMs);
+        highMs = window?.endMs ?? (place < this.span.fromMs ? this.span.fromMs : Infinity);
+        group = groups.get(window) ?? ends.push(0) - 1;
+        groups.set(window, group);
+      }
+      groupOfRow[row] = group;
+      ends[group]++;
+    }
+
+    // A counting sort: each entry goes from its group's size to its start, then on to its end.
+    for (let at = 0, start = 0; at < ends.length; at++) [ends[at], start] = [start, start + ends[at]];
+    for (let row = 0; row < count; row++) groupedRows[ends[groupOfRow[row]]++] = row;
+    for (const [window, at] of groups) {
+      const start = at === 0 ? 0 : ends[at - 1];
+      if (window) window.add(partition, booked, groupedRows, start, ends[at]);
+      else this.skipped += ends[at] - start;
+    }
+  }
+
+  /** Books the partition's unplaced records, now that it has a place in time. */
+  place(partition: number, atMs: number): void {
+    const early = this.unplaced.get(partition);
+    if (early) this.windowAt(Math.max(atMs, this.span.fromMs))?.absorb(early);
+    this.unplaced.delete(partition);
+  }
+
+  private unplacedOf(partition: number): OpenWindow {
+    const window =
+      this.unplaced.get(partition) ?? new OpenWindow(this.table, Number.NaN, Infinity, -Infinity);
+    this.unplaced.set(partition, window);
+    return window;
+  }
+
+  private windowAt(placeMs: number): OpenWindow | undefined {
+    if (placeMs < this.span.fromMs || placeMs >= this.span.toMs) return undefined;
+    const index = this.table.grid.indexOf(placeMs);
+    let window = this.byIndex.get(index);
+    if (!window) {
+      window = this.create(index);
+      this.byIndex.set(index, window);
+      this.order = undefined;
+    }
+    return window;
+  }
+
+  /** After a change of size, the first window starts where the last of the old size ended. */
+  private create(index: number): OpenWindow {
+    const { grid } = this.table;
+    return new OpenWindow(
+      this.table,
+      index,
+      Math.max(grid.startOf(index), this.span.fromMs),
+      grid.startOf(index + 1),
+    );
+  }
+
+  private sorted(): number[] {
+    this.order ??= [...this.byIndex.keys()].sort((a, b) => b - a);
+    return this.order;
+  }
+}

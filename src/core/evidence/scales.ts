@@ -1,0 +1,80 @@
+/** Scores are signed roots of likelihood ratios, which stay close to normal where counts are small. */
+import type { Sample, Scale } from './evidence.ts';
+
+/** Nothing is impossible: where none were expected, one event is surprising but not infinitely so. */
+const LEAST_EXPECTED = 0.25;
+
+/** Twice the Poisson log-likelihood ratio. Summed over buckets, it is the G statistic. */
+function deviance(observed: number, expected: number): number {
+  const floored = observed > expected ? Math.max(expected, Math.min(observed, LEAST_EXPECTED)) : expected;
+  return Math.max(0, 2 * ((observed > 0 ? observed * Math.log(observed / floored) : 0) - observed + floored));
+}
+
+function countScore(observed: number, expected: number): number {
+  return Math.sign(observed - expected) * Math.sqrt(deviance(observed, expected));
+}
+
+/** Samples are [observed, expected]; the excess is relative. */
+export const countScale: Scale = {
+  excess: ([observed, expected]) => (observed - expected) / Math.max(expected, 1),
+  score: ([observed, expected]) => countScore(observed, expected),
+  scoreOfExcess: ([, expected], excess) => countScore(expected * (1 + excess), expected),
+  mayBeSteady: ([, expected]) => expected >= 1,
+};
+
+function rateScore(count: number, rows: number, expected: number): number {
+  return (
+    Math.sign(count - expected) *
+    Math.sqrt(deviance(count, expected) + deviance(rows - count, rows - expected))
+  );
+}
+
+/** Below this many expected events, most windows have none whatever the noise is. */
+const STEADY_EVENTS = 2;
+
+/** Samples are [count, rows, expected count]; the excess is a rise in the rate. */
+export const rateScale: Scale = {
+  excess: ([count, rows, expected]) => Math.max(0, (count - expected) / rows),
+  score: ([count, rows, expected]) => rateScore(count, rows, expected),
+  scoreOfExcess: ([, rows, expected], excess) =>
+    expected + excess * rows >= rows ? Infinity : rateScore(expected + excess * rows, rows, expected),
+  mayBeSteady: ([, , expected]) => expected >= STEADY_EVENTS,
+};
+
+const SHARE_FLOOR = 1e-4;
+
+/** One bucket's part of the population stability index. */
+export function psiTerm(share: number, referenceShare: number): number {
+  const now = Math.max(share, SHARE_FLOOR);
+  const before = Math.max(referenceShare, SHARE_FLOOR);
+  return (now - before) * Math.log(now / before);
+}
+
+/**
+ * Samples are each bucket's observed count followed by its expected count; the excess is the PSI.
+ * A reference that was itself measured on few rows makes every comparison with it noisier.
+ */
+export function bucketScale(referenceRows: number): Scale {
+  const total = (sample: Sample, term: (observed: number, expected: number) => number): number => {
+    let sum = 0;
+    for (let at = 0; at < sample.length; at += 2) sum += term(sample[at], sample[at + 1]);
+    return sum;
+  };
+  const rowsOf = (sample: Sample): number => total(sample, (observed) => observed);
+  const freedomOf = (sample: Sample): number =>
+    Math.max(1, total(sample, (_, expected) => +(expected > 0)) - 1);
+  // Fisher: the root of twice a chi-squared variable is close to normal.
+  const normal = (statistic: number, freedom: number): number =>
+    Math.sqrt(2 * statistic) - Math.sqrt(2 * freedom - 1);
+  const shrink = (sample: Sample): number => 1 / (1 + rowsOf(sample) / referenceRows);
+  return {
+    excess(sample) {
+      const rows = rowsOf(sample);
+      return total(sample, (observed, expected) => psiTerm(observed / rows, expected / rows));
+    },
+    score: (sample) => Math.max(0, normal(total(sample, deviance) * shrink(sample), freedomOf(sample))),
+    scoreOfExcess: (sample, psi) =>
+      normal(psi * rowsOf(sample) * shrink(sample) + freedomOf(sample), freedomOf(sample)),
+    mayBeSteady: () => false,
+  };
+}

@@ -1,0 +1,54 @@
+import { extendFingerprint } from '../fingerprint.ts';
+import { NULL, type RowBlock } from '../rows.ts';
+
+const NO_WORDS = new Int32Array(0);
+
+/** Fingerprints in the order they were added, two words each. */
+export class KeyList {
+  private words = NO_WORDS;
+  private used = 0;
+
+  get length(): number {
+    return this.used / 2;
+  }
+
+  /** A view, good until the next addition. */
+  view(): Int32Array {
+    return this.words.subarray(0, this.used);
+  }
+
+  /** Adds the row's key, made of the vectors at `parts`. A key with a null part is skipped. */
+  addRow(block: RowBlock, parts: readonly number[], row: number): boolean {
+    const first = block.vectors[parts[0]];
+    if (first.kinds[row] === NULL) return false;
+    this.push(first.keys[row * 2], first.keys[row * 2 + 1]);
+    for (let part = 1; part < parts.length; part++) {
+      const { kinds, keys } = block.vectors[parts[part]];
+      if (kinds[row] === NULL) {
+        this.used -= 2;
+        return false;
+      }
+      extendFingerprint(this.words, this.used - 2, keys[row * 2], keys[row * 2 + 1]);
+    }
+    return true;
+  }
+
+  push(high: number, low: number): void {
+    if (this.used === this.words.length) this.reserve(2);
+    this.words[this.used++] = high;
+    this.words[this.used++] = low;
+  }
+
+  append(words: Int32Array): void {
+    this.reserve(words.length);
+    this.words.set(words, this.used);
+    this.used += words.length;
+  }
+
+  private reserve(words: number): void {
+    if (this.used + words <= this.words.length) return;
+    const larger = new Int32Array(Math.max(16, this.used * 2, this.used + words));
+    larger.set(this.view());
+    this.words = larger;
+  }
+}

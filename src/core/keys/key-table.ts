@@ -1,0 +1,81 @@
+import { SentinelError } from '../errors.ts';
+
+const SLOT_WORDS = 3;
+const MAX_LOAD = 0.75;
+/** With 12-byte slots, a key costs between 16 and 24 bytes. */
+const FRESH_LOAD = 0.5;
+/** What a typed array can index with 32-bit arithmetic. */
+const MAX_KEYS = 350_000_000;
+const MIDDLE = 2 ** 30;
+
+/** For each fingerprint, the latest window in which it was seen. Open addressing in one typed array. */
+export class KeyTable {
+  private slots = new Int32Array(0);
+  private capacity = 0;
+  private used = 0;
+  /** Windows are stored relative to the first one, so that they fit a word; 0 marks a free slot. */
+  private origin: number | undefined;
+
+  /** Makes room for `extra` keys. It may forget those last seen before window `oldest`. */
+  reserve(extra: number, oldest = -Infinity): void {
+    if (this.used + extra <= this.capacity * MAX_LOAD) return;
+    const old = this.slots;
+    const keepFrom = this.stampOf(oldest);
+    let live = 0;
+    for (let at = 2; at < old.length; at += SLOT_WORDS) live += +(old[at] >= keepFrom);
+    if (live + extra > MAX_KEYS) {
+      throw new SentinelError(
+        'limit',
+        `A table tracks over ${MAX_KEYS} keys. Shorten duplicates.within, or set keepKeys on the parent table.`,
+      );
+    }
+    this.capacity = Math.max(16, Math.ceil((live + extra) / FRESH_LOAD));
+    this.slots = new Int32Array(this.capacity * SLOT_WORDS);
+    this.used = 0;
+    for (let at = 0; at < old.length; at += SLOT_WORDS) {
+      if (old[at + 2] >= keepFrom) this.mark(old[at], old[at + 1], old[at + 2]);
+    }
+  }
+
+  /** A window in the form that `mark` and `lookUp` use. Stamps are positive and keep the windows' order. */
+  stampOf(window: number): number {
+    if (Number.isFinite(window)) this.origin ??= window;
+    return Math.min(Math.max(window - (this.origin ?? 0) + MIDDLE, 1), 2 * MIDDLE - 1) | 0;
+  }
+
+  /** Records a sighting, and returns the latest stamp before it or 0. Call `reserve` first. */
+  mark(high: number, low: number, stamp: number): number {
+    const slots = this.slots;
+    const at = this.slotOf(high, low);
+    const before = slots[at + 2];
+    if (before === 0) {
+      slots[at] = high;
+      slots[at + 1] = low;
+      this.used++;
+    }
+    if (stamp > before) slots[at + 2] = stamp;
+    return before;
+  }
+
+  markAll(words: Int32Array, window: number, oldest = -Infinity): void {
+    const stamp = this.stampOf(window);
+    this.reserve(words.length / 2, oldest);
+    for (let at = 0; at < words.length; at += 2) this.mark(words[at], words[at + 1], stamp);
+  }
+
+  /** The key's latest stamp, or 0. */
+  lookUp(high: number, low: number): number {
+    return this.capacity === 0 ? 0 : this.slots[this.slotOf(high, low) + 2];
+  }
+
+  private slotOf(high: number, low: number): number {
+    const slots = this.slots;
+    // Scaling keeps keys in order at every capacity, so growing the table reads and writes in sequence.
+    let at = (((high >>> 0) * 2 ** -32 * this.capacity) | 0) * SLOT_WORDS;
+    while (slots[at + 2] !== 0 && (slots[at] !== high || slots[at + 1] !== low)) {
+      at += SLOT_WORDS;
+      if (at === slots.length) at = 0;
+    }
+    return at;
+  }
+}

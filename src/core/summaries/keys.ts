@@ -1,0 +1,45 @@
+import { KeyList } from '../keys/key-list.ts';
+import type { SummaryKind } from './summary.ts';
+
+export function keyList(parts: readonly number[]): SummaryKind<KeyList> {
+  return {
+    create: () => new KeyList(),
+    add(list, { block, rows, from, to }) {
+      for (let at = from; at < to; at++) list.addRow(block, parts, rows[at]);
+    },
+    merge: (into, other) => into.append(other.view()),
+  };
+}
+
+export interface WindowKeys {
+  /** Rows with a bad time are here too: they have no other window. */
+  readonly onTime: KeyList;
+  /** By the window that their event time lies in. */
+  readonly late: Map<number, KeyList>;
+}
+
+export function windowKeys(parts: readonly number[]): SummaryKind<WindowKeys> {
+  return {
+    create: () => ({ onTime: new KeyList(), late: new Map() }),
+    add(keys, { block, rows, from, to, times, startMs, grid }) {
+      for (let at = from; at < to; at++) {
+        const row = rows[at];
+        const list = times[row] < startMs ? lateList(keys, grid.indexOf(times[row])) : keys.onTime;
+        list.addRow(block, parts, row);
+      }
+    },
+    merge(into, other) {
+      into.onTime.append(other.onTime.view());
+      for (const [window, list] of other.late) lateList(into, window).append(list.view());
+    },
+  };
+}
+
+function lateList(keys: WindowKeys, window: number): KeyList {
+  let list = keys.late.get(window);
+  if (!list) {
+    list = new KeyList();
+    keys.late.set(window, list);
+  }
+  return list;
+}

@@ -1,0 +1,23 @@
+import type { RowBlock } from '../rows.ts';
+import type { Grid } from '../time/grid.ts';
+
+/** The decoded rows of a block that were booked to one window: `rows[from]` up to `rows[to]`. */
+export interface Selection {
+  readonly block: RowBlock;
+  readonly rows: Int32Array;
+  readonly from: number;
+  readonly to: number;
+  /** Event times by row; NaN for a bad time. A row is on time if its time is at or after `startMs`. */
+  readonly times: Float64Array;
+  readonly startMs: number;
+  readonly grid: Grid;
+}
+
+/** What a check collects about a window. What it measures must not depend on the order of rows or merges. */
+export interface SummaryKind<Summary> {
+  create(): Summary;
+  add(summary: Summary, selection: Selection): void;
+  merge(into: Summary, other: Summary): void;
+}
+
+export const NO_SUMMARY: SummaryKind<null> = { create: () => null, add() {}, merge() {} };
