@@ -7,7 +7,7 @@ import { Lines, readLines, type TextFile } from './text-file.ts';
 /** Columns are listed from this many rows, and from more while a wanted one is missing. */
 const SAMPLE_ROWS = 1000;
 const LISTED_COLUMNS = 10_000;
-export const DEEPEST_NESTING = 32;
+export const DEEPEST_NESTING = 64;
 
 const LONG_INTEGER = /[:,[]\s*-?\d{16}/;
 const STRING_OR_NON_FINITE = /"[^"\\]*(?:\\.[^"\\]*)*"?|NaN|Infinity/g;

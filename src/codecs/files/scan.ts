@@ -26,6 +26,10 @@ export function nullTest({ nullValues = [] }: FileOptions): (cell: Cell) => bool
 }
 
 export function cellText(cell: Cell): string {
+  if (typeof cell === 'string') return cell;
+  // In full, as a fingerprint spells it.
+  if (typeof cell === 'number' && Number.isInteger(cell) && !Number.isSafeInteger(cell))
+    return String(BigInt(cell));
   return typeof cell === 'object' ? JSONStringify(cell) : String(cell);
 }
 

@@ -18,7 +18,7 @@ class Unsettled {
 export async function forEachRow(
   source: RowSource,
   visit: (row: RowCursor) => void,
-  hooks: { onBytes?: (done: number) => void; afterChunk?: () => Promise<void> } = {},
+  hooks: { onBytes?: (done: number) => void; isDone?: () => boolean } = {},
 ): Promise<void> {
   for await (const row of source.chunks(hooks.onBytes)) {
     for (let more = row.next(); more; ) {
@@ -31,7 +31,7 @@ export async function forEachRow(
         await error.settle();
       }
     }
-    await hooks.afterChunk?.();
+    if (hooks.isDone?.()) return;
   }
 }
 
@@ -51,13 +51,18 @@ const isDaySerial = (text: string) => /^[2-7]\d{4}(\.\d+)?$/.test(text);
 export class Spelling {
   private mark: DecimalMark | undefined;
   private order: DateOrder | undefined;
+  private isMarkUnknown = false;
   private hasRealTimes = false;
+  private lastTime: Cell = null;
+  private lastTimeMs = Number.NaN;
 
   constructor(
     private readonly source: RowSource,
     private readonly column: string,
     private readonly options: FileOptions,
     private readonly zone: Zone,
+    /** What becomes of a number that nothing settles. */
+    private readonly doubtfulNumber: 'refused' | 'text' = 'refused',
   ) {}
 
   /** NaN when the text is no number. */
@@ -73,11 +78,13 @@ export class Spelling {
     const byComma = plainNumberText(text, ',');
     if (byPoint === undefined || byComma === undefined || byPoint === byComma) return byPoint ?? byComma;
     if (this.mark) return this.mark === '.' ? byPoint : byComma;
+    if (this.isMarkUnknown) return undefined;
     throw new Unsettled(async () => {
       // Where commas part the cells, or JSON is the format, a point is decimal unless the column says otherwise.
       const usual = (this.source.delimiter ?? ',') === ',' && text.includes('.') ? '.' : undefined;
       this.mark = await this.survey(markShownBy, usual);
-      if (this.mark) return;
+      this.isMarkUnknown = !this.mark;
+      if (this.mark || this.doubtfulNumber === 'text') return;
       const doubt = `could be ${Number(byPoint)} or ${Number(byComma)}`;
       throw this.ambiguous(text, line, `${doubt}. Set file.decimal to "." or ",".`);
     });
@@ -86,7 +93,15 @@ export class Spelling {
   /** Epoch milliseconds; NaN when the cell is no time. */
   time(cell: Cell, line: number): number {
     if (typeof cell === 'object' || typeof cell === 'boolean') return Number.NaN;
-    const text = String(cell);
+    // Neighbouring rows often share a time, and the producer asks twice for each.
+    if (cell !== this.lastTime) {
+      this.lastTimeMs = this.readTime(String(cell), line);
+      this.lastTime = cell;
+    }
+    return this.lastTimeMs;
+  }
+
+  private readTime(text: string, line: number): number {
     const epochMs = parseTime(text, this.zone, this.options.dateOrder);
     if (epochMs < DAY_MS && !this.hasRealTimes && isDaySerial(text)) this.refuseDaySerials(text, line);
     if (!Number.isNaN(epochMs) || this.options.dateOrder) return epochMs;
@@ -123,6 +138,8 @@ export class Spelling {
     const { source } = this;
     const field = source.locate(this.column);
     const others = usual ? [] : source.columns.map((column) => source.locate(column));
+    // Only a refusal is worth reading a whole file to avoid.
+    const isBrief = usual !== undefined || this.doubtfulNumber === 'text';
     const here = new Set<Way>();
     const elsewhere = new Set<Way>();
     function note(ways: Set<Way>, cell: Cell): void {
@@ -134,7 +151,7 @@ export class Spelling {
       while (row.next()) {
         if (row.fault) continue;
         note(here, row.cell(field));
-        if (++rows > SURVEY_ROWS && (usual || here.size > 0)) break reading;
+        if (++rows > SURVEY_ROWS && (isBrief || here.size > 0)) break reading;
         if (rows * others.length <= SURVEY_ROWS * 10)
           for (const other of others) note(elsewhere, row.cell(other));
       }

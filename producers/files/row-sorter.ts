@@ -1,0 +1,162 @@
+/** A stable sort of byte strings by time. What does not fit in memory goes to disk in sorted runs. */
+import { ByteWriter } from './byte-writer.ts';
+import { SpillFile } from './spill-file.ts';
+
+const RUN_BYTES = 64 * 1024 * 1024;
+const PAGE_BYTES = 128 * 1024;
+/** Each entry begins with its time as a double, then its whole length. */
+const HEAD_BYTES = 12;
+
+/** Stands on one entry at a time. Its bytes are valid until the next step. */
+export interface SortedRow {
+  readonly timeMs: number;
+  readonly bytes: Buffer;
+  readonly from: number;
+  readonly to: number;
+}
+
+abstract class Run implements SortedRow {
+  timeMs = 0;
+  from = 0;
+  to = 0;
+
+  constructor(
+    readonly order: number,
+    public bytes: Buffer,
+  ) {}
+
+  abstract next(): boolean;
+
+  protected standOn(at: number): true {
+    this.timeMs = this.bytes.readDoubleLE(at);
+    this.from = at + HEAD_BYTES;
+    this.to = at + this.bytes.readUInt32LE(at + 8);
+    return true;
+  }
+}
+
+class MemoryRun extends Run {
+  private taken = 0;
+
+  constructor(
+    order: number,
+    bytes: Buffer,
+    private readonly starts: readonly number[],
+  ) {
+    super(order, bytes);
+  }
+
+  next(): boolean {
+    return this.taken < this.starts.length && this.standOn(this.starts[this.taken++]);
+  }
+}
+
+class DiskRun extends Run {
+  private filled = 0;
+
+  constructor(
+    order: number,
+    private readonly file: SpillFile,
+    private position: number,
+    private readonly end: number,
+  ) {
+    super(order, Buffer.alloc(0));
+  }
+
+  next(): boolean {
+    if (this.position + this.to >= this.end) return false;
+    if (this.to + HEAD_BYTES > this.filled) this.load(HEAD_BYTES);
+    const length = this.bytes.readUInt32LE(this.to + 8);
+    if (this.to + length > this.filled) this.load(length);
+    return this.standOn(this.to);
+  }
+
+  /** Reads a page that begins with the next entry. */
+  private load(atLeast: number): void {
+    this.position += this.to;
+    this.to = 0;
+    this.filled = Math.min(Math.max(atLeast, PAGE_BYTES), this.end - this.position);
+    if (this.bytes.length < this.filled) this.bytes = Buffer.allocUnsafe(this.filled);
+    this.file.read(this.bytes, this.filled, this.position);
+  }
+}
+
+export class RowSorter {
+  private readonly entries = new ByteWriter();
+  private times: number[] = [];
+  private starts: number[] = [];
+  private readonly runs: Run[] = [];
+  private file: SpillFile | undefined;
+
+  constructor(private readonly runBytes = RUN_BYTES) {}
+
+  /** Copies the first `length` bytes. */
+  add(timeMs: number, bytes: Uint8Array, length: number): void {
+    const { entries } = this;
+    if (entries.at > 0 && entries.at + HEAD_BYTES + length > this.runBytes) this.spill();
+    this.times.push(timeMs);
+    this.starts.push(entries.at);
+    entries.reserve(HEAD_BYTES);
+    entries.double(timeMs);
+    entries.at = entries.bytes.writeUInt32LE(HEAD_BYTES + length, entries.at);
+    entries.copy(bytes, 0, length);
+  }
+
+  /** Call once, after the last `add`. */
+  *sorted(): Generator<SortedRow> {
+    // A sorted list is already a heap.
+    const heap = [...this.runs, this.takeMemoryRun()].filter((run) => run.next()).sort(compare);
+    while (heap.length > 0) {
+      yield heap[0];
+      if (!heap[0].next()) {
+        heap[0] = heap[heap.length - 1];
+        heap.pop();
+      }
+      sinkTop(heap);
+    }
+  }
+
+  close(): void {
+    this.file?.close();
+  }
+
+  private takeMemoryRun(): Run {
+    const { times, starts } = this;
+    const order = starts.map((_, index) => index).sort((a, b) => times[a] - times[b]);
+    this.times = [];
+    this.starts = [];
+    this.entries.at = 0;
+    return new MemoryRun(
+      this.runs.length,
+      this.entries.bytes,
+      order.map((index) => starts[index]),
+    );
+  }
+
+  private spill(): void {
+    this.file ??= new SpillFile();
+    const { file } = this;
+    const start = file.length;
+    const page = new ByteWriter();
+    for (const run = this.takeMemoryRun(); run.next(); ) {
+      page.copy(run.bytes, run.from - HEAD_BYTES, run.to);
+      if (page.at < PAGE_BYTES) continue;
+      file.append(page.bytes.subarray(0, page.at));
+      page.at = 0;
+    }
+    file.append(page.bytes.subarray(0, page.at));
+    this.runs.push(new DiskRun(this.runs.length, file, start, file.length));
+  }
+}
+
+function compare(a: Run, b: Run): number {
+  return a.timeMs - b.timeMs || a.order - b.order;
+}
+
+function sinkTop(heap: Run[]): void {
+  for (let at = 0, child = 1; child < heap.length; at = child, child = 2 * at + 1) {
+    if (child + 1 < heap.length && compare(heap[child + 1], heap[child]) < 0) child++;
+    if (compare(heap[at], heap[child]) < 0) return;
+    [heap[at], heap[child]] = [heap[child], heap[at]];
+  }
+}

@@ -1,0 +1,46 @@
+import { readdirSync } from 'node:fs';
+import fc from 'fast-check';
+import { afterEach, expect, it, vi } from 'vitest';
+import { RowSorter } from '../../../producers/files/row-sorter.ts';
+import { folder, refusal } from '../../codecs/files/support.ts';
+
+afterEach(() => vi.unstubAllEnvs());
+
+it('sorts stably, whatever the size of a run', () => {
+  const time = fc.oneof(fc.integer({ min: -5, max: 5 }), fc.constant(-Infinity));
+  const length = fc.oneof({ arbitrary: fc.nat(40), weight: 9 }, { arbitrary: fc.nat(200_000), weight: 1 });
+  const runBytes = fc.constantFrom(1, 100, 400_000, 1e9);
+  fc.assert(
+    fc.property(fc.array(fc.tuple(time, length), { size: 'medium' }), runBytes, (entries, limit) => {
+      const rows = entries.map(([timeMs, size], at) => ({ timeMs, text: `${at}`.padEnd(size, 'abc') }));
+      const sorter = new RowSorter(limit);
+      for (const { timeMs, text } of rows) sorter.add(timeMs, Buffer.from(`${text}!`), text.length);
+      const sorted = Array.from(sorter.sorted(), ({ timeMs, bytes, from, to }) => ({
+        timeMs,
+        text: bytes.toString('utf8', from, to),
+      }));
+      sorter.close();
+      expect(sorted).toEqual(rows.toSorted((a, b) => a.timeMs - b.timeMs));
+    }),
+    { seed: 5 },
+  );
+});
+
+function spill() {
+  const sorter = new RowSorter(1);
+  for (const timeMs of [2, 1]) sorter.add(timeMs, Buffer.of(timeMs), 1);
+  return sorter;
+}
+
+it('has nothing in the temporary folder for a crash to leave behind', () => {
+  const temporary = folder();
+  vi.stubEnv('TMPDIR', temporary);
+  const sorter = spill();
+  expect(readdirSync(temporary)).toEqual([]);
+  sorter.close();
+});
+
+it('says so when it has nowhere to spill', () => {
+  vi.stubEnv('TMPDIR', `${folder()}/missing`);
+  expect(spill).toThrow(expect.objectContaining(refusal(/set TMPDIR/, 'storage')));
+});
