@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
 import type { ISocketFactory } from 'kafkajs';
+import { openSocket } from './socket.ts';
 
 const internal = (path: string) => createRequire(import.meta.url)(`kafkajs/src/${path}`);
 
@@ -98,23 +99,17 @@ export interface Broker {
 }
 
 interface Connection {
-  readonly bytesNeeded: number;
+  chunks: Buffer[];
   readonly requestQueue: { readonly pending: unknown[]; scheduleCheckPendingRequests(): void };
   processData(chunk: Buffer): void;
 }
 
 const KafkajsBroker: new (options: object) => Broker = internal('broker');
 const ConnectionPool: new (options: object) => { pool: Connection[] } = internal('network/connectionPool');
-const openSocket: ISocketFactory = internal('network/socketFactory')();
 
 const ignore = () => {};
 /** Ours, because KAFKAJS_LOG_LEVEL overrides any level given to kafkajs's own. Failures reach us as errors. */
 const logger = { namespace: () => logger, debug: ignore, info: ignore, warn: ignore, error: ignore };
-
-/** Above any fetch. Text from a server of another kind reads as a size of 512 MiB or more. */
-const MAX_ANSWER_BYTES = 2 ** 29;
-
-export const NOT_KAFKA = "its answer is not in Kafka's protocol";
 
 interface BrokerOptions {
   readonly host: string;
@@ -127,11 +122,14 @@ interface BrokerOptions {
 
 /** A broker on exactly one connection, which runs no timer while idle. */
 export function createBroker({ onSocket, ...options }: BrokerOptions): Broker {
-  let socket: Socket;
-  const socketFactory: ISocketFactory = (target) => {
-    socket = openSocket(target);
+  const socketFactory: ISocketFactory = ({ host, port, onConnect }) => {
+    const socket = openSocket(host, port, (frame) => {
+      connection.processData(frame);
+      // It keeps the empty rest of the frame, and would copy the next one to join the two.
+      connection.chunks = [];
+    });
     onSocket(socket);
-    return socket;
+    return socket.once('connect', onConnect);
   };
   const connectionPool = new ConnectionPool({
     ...options,
@@ -147,15 +145,5 @@ export function createBroker({ onSocket, ...options }: BrokerOptions): Broker {
   const schedule = queue.scheduleCheckPendingRequests.bind(queue);
   queue.scheduleCheckPendingRequests = () => queue.pending.length > 0 && schedule();
 
-  // A malformed frame would otherwise throw from the socket's listener and end the process.
-  const processData = connection.processData.bind(connection);
-  connection.processData = (chunk) => {
-    try {
-      processData(chunk);
-      if (connection.bytesNeeded > MAX_ANSWER_BYTES) throw new RangeError('The frame is too large');
-    } catch (cause) {
-      socket.destroy(new Error(NOT_KAFKA, { cause }));
-    }
-  };
   return new KafkajsBroker({ connectionPool, logger });
 }

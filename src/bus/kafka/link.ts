@@ -1,8 +1,9 @@
 import type { Socket } from 'node:net';
 import { SentinelError } from '../../core/errors.ts';
 import { NoAnswer, Refusal } from './errors.ts';
-import { type Broker, createBroker, NOT_KAFKA } from './kafkajs.ts';
+import { type Broker, createBroker } from './kafkajs.ts';
 import { Reader, type Request } from './requests/wire.ts';
+import { NOT_KAFKA } from './socket.ts';
 
 const CONNECT_TIMEOUT_MS = 4500;
 /** Counts silence, so a large answer on a slow network is not cut off. */
@@ -92,9 +93,13 @@ export class Link {
 
   private async within<Answer>(timeoutMs: number, call: Call<Answer>): Promise<Answer> {
     if (this.failure) throw this.failure;
-    const timer = setTimeout(() => this.fail(`no answer in ${timeoutMs / 1000} s`), timeoutMs);
-    const onData = () => this.connected && timer.refresh();
-    this.socket?.on('data', onData);
+    let bytesRead = this.socket?.bytesRead;
+    const timer = setTimeout(() => {
+      const arriving = this.connected && this.socket?.bytesRead !== bytesRead;
+      bytesRead = this.socket?.bytesRead;
+      if (arriving) timer.refresh();
+      else this.fail(`no answer in ${timeoutMs / 1000} s`);
+    }, timeoutMs);
     try {
       return await new Promise((resolve, reject) => {
         this.interrupt = reject;
@@ -102,13 +107,12 @@ export class Link {
       });
     } finally {
       clearTimeout(timer);
-      this.socket?.off('data', onData);
       this.interrupt = undefined;
     }
   }
 
   private adopt(socket: Socket): void {
-    this.socket = socket.setNoDelay();
+    this.socket = socket;
     socket.on('error', (error: NodeJS.ErrnoException) => {
       this.fail(SOCKET_FAULTS[error.code ?? ''] ?? (error.message || String(error.code)));
     });

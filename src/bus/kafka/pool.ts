@@ -31,8 +31,11 @@ export class Pool {
       link = this.takeLink(lane, address);
       return await link.call(call, timeoutMs);
     } catch (error) {
-      // Otherwise each queued call would wait out a timeout of its own on a broker that is down.
-      if (error instanceof NoAnswer) for (const waiter of lane.waiting.splice(0)) waiter.reject(error);
+      if (error instanceof NoAnswer) {
+        // Otherwise each of them would wait out a timeout of its own on a broker that has gone silent.
+        for (const waiter of lane.waiting.splice(0)) waiter.reject(error);
+        for (const idle of lane.idle) idle.destroy(error);
+      }
       throw error;
     } finally {
       if (link) lane.idle.push(link);

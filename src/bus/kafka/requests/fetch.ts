@@ -15,7 +15,7 @@ export interface FetchTarget extends Position {
   readonly leaderEpoch: number;
 }
 
-export interface AbortedTransaction {
+interface AbortedTransaction {
   readonly producerId: number;
   readonly firstOffset: number;
 }

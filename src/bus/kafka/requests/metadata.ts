@@ -1,7 +1,7 @@
 import { Encoder } from '../kafkajs.ts';
 import { NO_TAGS, type Reader, type Request } from './wire.ts';
 
-export interface Leader {
+interface Leader {
   /** Undefined while the partition has none. */
   readonly address: string | undefined;
   readonly epoch: number;

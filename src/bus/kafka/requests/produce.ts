@@ -6,7 +6,7 @@ const ALL_REPLICAS = -1;
 /** Less than a link waits for an answer, so that slow replication is reported as such. */
 const REPLICATION_TIMEOUT_MS = 8000;
 
-export interface Outcome {
+interface Outcome {
   readonly errorCode: number;
   readonly message: string;
 }

@@ -1,0 +1,42 @@
+import { connect, type Socket } from 'node:net';
+
+export const NOT_KAFKA = "its answer is not in Kafka's protocol";
+
+const SIZE_BYTES = 4;
+/** Every answer begins with a correlation id. */
+const MIN_ANSWER_BYTES = 4;
+/** Above any fetch. Text from a server of another kind reads as a size of 512 MiB or more. */
+const MAX_ANSWER_BYTES = 2 ** 29;
+const KEEP_ALIVE_MS = 60_000;
+
+/**
+ * Has the kernel read each answer straight into a buffer of its size, which record batches are then views of.
+ * A stream would allocate it twice, in chunks and joined, and collecting those costs more than the checksums.
+ * A frame includes its size.
+ */
+export function openSocket(host: string, port: number, onFrame: (frame: Buffer) => void): Socket {
+  const prefix = Buffer.alloc(SIZE_BYTES);
+  let frame = prefix;
+  let filled = 0;
+
+  const callback = (length: number) => {
+    filled += length;
+    if (filled < frame.length) return true;
+    if (frame !== prefix) {
+      onFrame(frame);
+      frame = prefix;
+      filled = 0;
+      return true;
+    }
+    const size = prefix.readInt32BE();
+    if (size < MIN_ANSWER_BYTES || size > MAX_ANSWER_BYTES) {
+      socket.destroy(new Error(NOT_KAFKA));
+      return false;
+    }
+    frame = Buffer.allocUnsafe(SIZE_BYTES + size);
+    prefix.copy(frame);
+    return true;
+  };
+  const socket = connect({ host, port, onread: { buffer: () => frame.subarray(filled), callback } });
+  return socket.setNoDelay().setKeepAlive(true, KEEP_ALIVE_MS);
+}
