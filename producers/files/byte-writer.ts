@@ -1,12 +1,8 @@
 /** Below these, a loop beats the fixed cost of a native call. */
 const SHORT_TEXT_CHARS = 48;
-const SHORT_COPY_BYTES = 48;
+const SHORT_COPY_BYTES = 128;
+const CACHED_VIEWS = 1024;
 const QUOTE = 0x22;
-
-/** Cheaper to make than a Buffer. */
-export function view(bytes: Uint8Array, from: number, to: number): Uint8Array {
-  return new Uint8Array(bytes.buffer, bytes.byteOffset + from, to - from);
-}
 
 export function isInt64(value: bigint): boolean {
   return BigInt.asIntN(64, value) === value;
@@ -16,12 +12,22 @@ export function isInt64(value: bigint): boolean {
 export class ByteWriter {
   bytes = Buffer.allocUnsafe(1024);
   at = 0;
+  /** By length. Making one costs more than encoding a few cells. */
+  private readonly views = new Array<Buffer | undefined>(CACHED_VIEWS);
+
+  /** Valid until the next write. */
+  written(): Buffer {
+    const view = this.views[this.at] ?? this.bytes.subarray(0, this.at);
+    if (this.at < CACHED_VIEWS) this.views[this.at] = view;
+    return view;
+  }
 
   reserve(length: number): void {
     if (this.at + length <= this.bytes.length) return;
     const larger = Buffer.allocUnsafe(Math.max(this.at + length, this.bytes.length * 2));
     this.bytes.copy(larger, 0, 0, this.at);
     this.bytes = larger;
+    this.views.fill(undefined);
   }
 
   byte(value: number): void {
@@ -31,16 +37,20 @@ export class ByteWriter {
 
   /** A whole number within 64 bits. */
   long(value: number): void {
-    if (Math.abs(value) >= 2 ** 52) {
-      this.bigLong(BigInt(value));
-      return;
-    }
-    this.reserve(8);
+    this.reserve(10);
     const { bytes } = this;
-    let rest = value < 0 ? -2 * value - 1 : 2 * value;
-    for (; rest >= 2 ** 30; rest = Math.floor(rest / 128)) bytes[this.at++] = rest | 0x80;
-    for (rest |= 0; rest > 0x7f; rest >>= 7) bytes[this.at++] = rest | 0x80;
-    bytes[this.at++] = rest;
+    let { at } = this;
+    // Zigzag on two 32-bit words, which keeps to integer arithmetic.
+    const upper = Math.floor(value / 2 ** 32) | 0;
+    const lower = value | 0;
+    let high = ((upper << 1) | (lower >>> 31)) ^ (upper >> 31);
+    let low = (lower << 1) ^ (upper >> 31);
+    for (; (high | (low >>> 7)) !== 0; high >>>= 7) {
+      bytes[at++] = low | 0x80;
+      low = (low >>> 7) | (high << 25);
+    }
+    bytes[at++] = low;
+    this.at = at;
   }
 
   bigLong(value: bigint): void {
@@ -85,7 +95,8 @@ export class ByteWriter {
   copy(source: Uint8Array, from = 0, to = source.length): void {
     this.reserve(to - from);
     const { bytes, at } = this;
-    if (to - from > SHORT_COPY_BYTES) bytes.set(view(source, from, to), at);
+    if (to - from === source.length) bytes.set(source, at);
+    else if (to - from > SHORT_COPY_BYTES) bytes.set(source.subarray(from, to), at);
     else for (let i = 0; i < to - from; i++) bytes[at + i] = source[from + i];
     this.at += to - from;
   }

@@ -1,10 +1,11 @@
 const SEED = 0x9747b28c;
 const MULTIPLIER = 0x5bd1e995;
 
-/** The partition that Kafka's Java client gives the key between `from` and `to`: MurmurHash2, made positive. */
-export function partitionOfKey(bytes: Uint8Array, from: number, to: number, partitions: number): number {
-  let hash = SEED ^ (to - from);
-  let at = from;
+/** The partition that Kafka's Java client gives a key: MurmurHash2, made positive. */
+export function partitionOfKey(bytes: Uint8Array, partitions: number): number {
+  const to = bytes.length;
+  let hash = SEED ^ to;
+  let at = 0;
   for (; at + 4 <= to; at += 4) {
     const word = bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24);
     const mixed = Math.imul(word, MULTIPLIER);

@@ -90,16 +90,17 @@ export class RowSorter {
 
   constructor(private readonly runBytes = RUN_BYTES) {}
 
-  /** Copies the first `length` bytes. */
-  add(timeMs: number, bytes: Uint8Array, length: number): void {
+  /** Copies the bytes. */
+  add(timeMs: number, bytes: Uint8Array): void {
+    const { length } = bytes;
     const { entries } = this;
     if (entries.at > 0 && entries.at + HEAD_BYTES + length > this.runBytes) this.spill();
     this.times.push(timeMs);
     this.starts.push(entries.at);
-    entries.reserve(HEAD_BYTES);
+    entries.reserve(HEAD_BYTES + length);
     entries.double(timeMs);
     entries.at = entries.bytes.writeUInt32LE(HEAD_BYTES + length, entries.at);
-    entries.copy(bytes, 0, length);
+    entries.copy(bytes);
   }
 
   /** Call once, after the last `add`. */
@@ -141,10 +142,10 @@ export class RowSorter {
     for (const run = this.takeMemoryRun(); run.next(); ) {
       page.copy(run.bytes, run.from - HEAD_BYTES, run.to);
       if (page.at < PAGE_BYTES) continue;
-      file.append(page.bytes.subarray(0, page.at));
+      file.append(page.written());
       page.at = 0;
     }
-    file.append(page.bytes.subarray(0, page.at));
+    file.append(page.written());
     this.runs.push(new DiskRun(this.runs.length, file, start, file.length));
   }
 }

@@ -1,6 +1,6 @@
 /** Converts a cell to each Avro type that has no parts. Nothing is rounded, bar a float and a time's unit. */
 import type { EnumType, FixedType, Logical, PrimitiveType } from '../../src/codecs/avro/model.ts';
-import { simpleNumber } from '../../src/codecs/files/number-text.ts';
+
 import { cellText } from '../../src/codecs/files/scan.ts';
 import type { Cell } from '../../src/codecs/files/source.ts';
 import { parseTime } from '../../src/codecs/time-text.ts';
@@ -115,11 +115,6 @@ function integerWriter({ kind, logical }: PrimitiveType, place: Place, out: Byte
     };
   }
   return (cell, line) => {
-    const small = isTime || typeof cell !== 'string' ? Number.NaN : simpleNumber(cell, false);
-    if (small === (small | 0)) {
-      out.long(small);
-      return true;
-    }
     const whole = isTime ? timeOf(cell, place, line, kind, logical) : wholeOf(cell, place, line);
     if (whole === undefined || (kind === 'int' && (whole < -(2 ** 31) || whole >= 2 ** 31))) return false;
     if (typeof whole === 'number') out.long(whole);

@@ -3,7 +3,7 @@ import type { Bus } from '../../src/bus/port.ts';
 import { BatchBuilder } from '../../src/codecs/batch-builder.ts';
 import { SentinelError } from '../../src/core/errors.ts';
 import type { Progress } from '../../src/core/events.ts';
-import { ByteWriter, view } from './byte-writer.ts';
+import { ByteWriter } from './byte-writer.ts';
 import { partitionOfKey } from './partitioner.ts';
 import type { SortedRow } from './row-sorter.ts';
 import { STAGED } from './stage.ts';
@@ -14,6 +14,7 @@ const APPEND_BYTES = 4 * 1024 * 1024;
 
 export class Outlet {
   private readonly builders: BatchBuilder[];
+  private readonly key = new ByteWriter();
   private readonly value = new ByteWriter();
   private keyless = 0;
 
@@ -26,20 +27,19 @@ export class Outlet {
   }
 
   add({ timeMs, bytes, from, to }: SortedRow, nowMs: number): void {
-    const { builders, value } = this;
+    const { builders, key, value } = this;
     const keyLength = bytes.readInt32LE(from + STAGED.keyLength);
     const keyStart = from + STAGED.key;
     const keyEnd = keyStart + Math.max(keyLength, 0);
-    value.at = 0;
+    key.at = value.at = 0;
+    key.copy(bytes, keyStart, keyEnd);
     if (!bytes[from + STAGED.isRaw]) value.copy(this.prefix);
     value.copy(bytes, keyEnd, to);
     const partition =
-      keyLength < 0
-        ? this.keyless++ % builders.length
-        : partitionOfKey(bytes, keyStart, keyEnd, builders.length);
+      keyLength < 0 ? this.keyless++ % builders.length : partitionOfKey(key.written(), builders.length);
     builders[partition].add(
-      keyLength < 0 ? null : view(bytes, keyStart, keyEnd),
-      view(value.bytes, 0, value.at),
+      keyLength < 0 ? null : key.written(),
+      value.written(),
       this.table.stampWithEventTime && timeMs > UNTIMED ? timeMs : nowMs,
     );
   }

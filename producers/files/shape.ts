@@ -59,6 +59,7 @@ export class Shape {
     return (row) => {
       for (const { field, place, shape } of columns) {
         if (shape.kinds & KIND.verbatim) continue;
+        if (shape.kinds & KIND.long && !Number.isNaN(row.plainInteger?.(field) ?? Number.NaN)) continue;
         const text = row.cell(field) as string;
         if (isNull(text)) continue;
         shape.kinds |= place.isTime ? timeKind(text, place, row.line) : textKind(text, place, row.line);

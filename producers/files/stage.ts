@@ -93,12 +93,12 @@ async function stageFile(
   const timeOf = table.static || !table.time ? undefined : timeReader(root, table.time);
   const timeline = new Timeline(
     timeOf ? await firstSoundTime(source, timeOf) : Number.NaN,
-    (timeMs, bytes, length) => {
+    (timeMs, bytes) => {
       if (timeMs > UNTIMED) {
         staged.earliestMs = Math.min(staged.earliestMs, timeMs);
         staged.latestMs = Math.max(staged.latestMs, timeMs);
       }
-      sorter.add(table.static ? STATIC : timeMs, bytes, length);
+      sorter.add(table.static ? STATIC : timeMs, bytes);
     },
   );
   out.bytes.writeInt32LE(index, STAGED.table);
@@ -121,7 +121,7 @@ async function stageFile(
         `the row takes ${out.at} bytes, over the limit of 1 MB. Shorten it.`,
       );
     }
-    timeline.add(timeOf ? timeOf(row) : Number.NaN, out.bytes, out.at);
+    timeline.add(timeOf ? timeOf(row) : Number.NaN, out.written());
     if (row.fault) staged.undecodable++;
     else staged.rows++;
   }

@@ -7,7 +7,7 @@ import { YEAR_MS } from '../../src/core/time/zone.ts';
 export const UNTIMED = -Number.MAX_VALUE;
 export const STATIC = -Infinity;
 
-type Send = (timeMs: number, bytes: Uint8Array, length: number) => void;
+type Send = (timeMs: number, bytes: Uint8Array) => void;
 
 const isNear = (a: number, b: number) => Math.abs(a - b) <= YEAR_MS;
 
@@ -36,12 +36,12 @@ export class Timeline {
     private readonly send: Send,
   ) {}
 
-  add(timeMs: number, bytes: Buffer, length: number): void {
+  add(timeMs: number, bytes: Buffer): void {
     if (Number.isNaN(this.soundMs)) {
       if (!Number.isNaN(timeMs)) this.previousMs = timeMs;
-      this.send(Number.isNaN(this.previousMs) ? UNTIMED : this.previousMs, bytes, length);
+      this.send(Number.isNaN(this.previousMs) ? UNTIMED : this.previousMs, bytes);
     } else if (Number.isNaN(timeMs)) {
-      this.send(this.soundMs, bytes, length);
+      this.send(this.soundMs, bytes);
     } else {
       const isSound = isNear(timeMs, this.previousMs);
       this.release(isSound);
@@ -49,8 +49,8 @@ export class Timeline {
       // A row between two strays is still in step with the file.
       if (isSound || isNear(timeMs, this.soundMs)) {
         this.soundMs = timeMs;
-        this.send(timeMs, bytes, length);
-      } else this.held = Buffer.from(bytes.subarray(0, length));
+        this.send(timeMs, bytes);
+      } else this.held = Buffer.from(bytes);
     }
   }
 
@@ -59,7 +59,7 @@ export class Timeline {
   }
 
   private release(isSound: boolean): void {
-    if (this.held) this.send(isSound ? this.previousMs : this.soundMs, this.held, this.held.length);
+    if (this.held) this.send(isSound ? this.previousMs : this.soundMs, this.held);
     this.held = undefined;
   }
 }

@@ -7,9 +7,14 @@ import { type CsvHeader, findHeader, nameColumns } from './csv-header.ts';
 import type { FileOptions, RowCursor, RowSource } from './source.ts';
 import { fileError, Lines, LONGEST_ROW_CHARS, readLines, type TextFile } from './text-file.ts';
 
+const MINUS = 0x2d;
+const ZERO = 0x30;
+const EXACT_DIGITS = 15;
+
 export function openCsv(file: TextFile, head: readonly string[], options: FileOptions): RowSource {
   const header = findHeader(file.path, head, options);
   const columns = nameColumns(file.path, header, options.wanted);
+  const hasNullNumbers = (options.nullValues ?? []).some((text) => /^-?\d+$/.test(text));
   return {
     path: file.path,
     bytes: file.bytes,
@@ -17,7 +22,7 @@ export function openCsv(file: TextFile, head: readonly string[], options: FileOp
     delimiter: header.delimiter,
     locate: (column) => columns.indexOf(column),
     async *chunks(onBytes) {
-      const cursor = new CsvCursor(file.path, header);
+      const cursor = new CsvCursor(file.path, header, hasNullNumbers);
       for await (const lines of readLines(file, onBytes)) yield cursor.load(lines);
       cursor.finish();
     },
@@ -45,6 +50,7 @@ class CsvCursor implements RowCursor {
   constructor(
     private readonly path: string,
     private readonly header: CsvHeader,
+    private readonly hasNullNumbers: boolean,
   ) {
     const { names, delimiter } = header;
     this.starts = new Int32Array(names.length + 1);
@@ -85,6 +91,24 @@ class CsvCursor implements RowCursor {
       : this.lines.text.slice(starts[field], starts[field + 1] - this.header.delimiter.length);
     if (this.isPadded) text = text.trim();
     return text === '' || text === 'NaN' ? null : text;
+  }
+
+  plainInteger(field: number): number {
+    if (this.cells || field < 0 || this.hasNullNumbers) return Number.NaN;
+    const { text } = this.lines;
+    const end = this.starts[field + 1] - this.header.delimiter.length;
+    let at = this.starts[field];
+    const isNegative = text.charCodeAt(at) === MINUS;
+    if (isNegative) at++;
+    if (at >= end || end - at > EXACT_DIGITS) return Number.NaN;
+    if (text.charCodeAt(at) === ZERO && (isNegative || end - at > 1)) return Number.NaN;
+    let size = 0;
+    for (; at < end; at++) {
+      const digit = text.charCodeAt(at) - ZERO;
+      if (digit < 0 || digit > 9) return Number.NaN;
+      size = size * 10 + digit;
+    }
+    return isNegative ? -size : size;
   }
 
   raw(): string {

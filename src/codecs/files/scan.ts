@@ -105,7 +105,8 @@ export async function scanRows(
     if (row.fault) block.faults.set(at, row.fault);
     else {
       for (const writer of writers) {
-        const cell = row.cell(writer.field);
+        const integer = row.plainInteger?.(writer.field) ?? Number.NaN;
+        const cell = Number.isNaN(integer) ? row.cell(writer.field) : integer;
         writer.write(isNull(cell) ? null : cell, at, row.line);
       }
     }

@@ -29,6 +29,11 @@ export interface RowCursor {
   readonly fault: string | undefined;
   /** `field` comes from `RowSource.locate`. */
   cell(field: number): Cell;
+  /**
+   * A shortcut that makes no string: the cell's number if it is plain digits with at most a minus, is not
+   * padded with zeros, and is not one of `nullValues`. NaN says only that `cell` has to be asked.
+   */
+  plainInteger?(field: number): number;
   /** The row as it was written. */
   raw(): string;
 }

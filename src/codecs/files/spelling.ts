@@ -53,8 +53,6 @@ export class Spelling {
   private order: DateOrder | undefined;
   private isMarkUnknown = false;
   private hasRealTimes = false;
-  private lastTime: Cell = null;
-  private lastTimeMs = Number.NaN;
 
   constructor(
     private readonly source: RowSource,
@@ -93,15 +91,7 @@ export class Spelling {
   /** Epoch milliseconds; NaN when the cell is no time. */
   time(cell: Cell, line: number): number {
     if (typeof cell === 'object' || typeof cell === 'boolean') return Number.NaN;
-    // Neighbouring rows often share a time, and the producer asks twice for each.
-    if (cell !== this.lastTime) {
-      this.lastTimeMs = this.readTime(String(cell), line);
-      this.lastTime = cell;
-    }
-    return this.lastTimeMs;
-  }
-
-  private readTime(text: string, line: number): number {
+    const text = String(cell);
     const epochMs = parseTime(text, this.zone, this.options.dateOrder);
     if (epochMs < DAY_MS && !this.hasRealTimes && isDaySerial(text)) this.refuseDaySerials(text, line);
     if (!Number.isNaN(epochMs) || this.options.dateOrder) return epochMs;

@@ -90,15 +90,18 @@ export class Lines {
   /** Past the line ending. */
   after = 0;
 
-  load(text: string): this {
+  private limit = 0;
+
+  load(text: string, from = 0, to = text.length): this {
     this.text = text;
-    this.after = 0;
+    this.after = from;
+    this.limit = to;
     return this;
   }
 
   next(): boolean {
     const { text, after: start } = this;
-    if (start >= text.length) return false;
+    if (start >= this.limit) return false;
     let end = text.indexOf('\n', start);
     if (end < 0) end = text.length;
     this.after = end + 1;
@@ -145,7 +148,12 @@ export async function* readLines(file: TextFile, onBytes?: (done: number) => voi
       ending ??= text.includes('\n') ? '\n' : /\r[^\r]/.test(text) ? '\r' : undefined;
       if (ending === '\r') text = text.replaceAll('\r', '\n');
       const cut = text.lastIndexOf('\n') + 1;
-      if (cut > 0) yield lines.load(partial + text.slice(0, cut));
+      if (cut > 0) {
+        // Joined or sliced, the chunk would be copied and be slower to read, so the line across chunks goes alone.
+        const second = text.indexOf('\n') + 1;
+        yield lines.load(partial + text.slice(0, second));
+        yield lines.load(text, second, cut);
+      }
       partial = cut > 0 ? text.slice(cut) : partial + text;
       if (partial.length > LONGEST_ROW_CHARS) {
         throw fileError(file.path, lines.number + 1, `the line is over the limit of 16 MB. ${SUPPORTED}`);

@@ -58,6 +58,10 @@ describe('cells', () => {
     expect(await column(text, 'a:value', { nullValues: ['NA'] })).toEqual([null, null, null, 'NULL']);
   });
 
+  it('takes a number for null when it is listed', async () => {
+    expect(await column('a\n-999\n999\n', 'a:value', { nullValues: ['-999'] })).toEqual([null, 999]);
+  });
+
   it('keeps apart keys that are equal only as doubles', async () => {
     const keys = await column('a\n007\n7\n1E2\n100\n9007199254740993\n9007199254740992\n', 'a:key');
     expect(new Set(keys).size).toBe(6);

@@ -14,7 +14,7 @@ it('sorts stably, whatever the size of a run', () => {
     fc.property(fc.array(fc.tuple(time, length), { size: 'medium' }), runBytes, (entries, limit) => {
       const rows = entries.map(([timeMs, size], at) => ({ timeMs, text: `${at}`.padEnd(size, 'abc') }));
       const sorter = new RowSorter(limit);
-      for (const { timeMs, text } of rows) sorter.add(timeMs, Buffer.from(`${text}!`), text.length);
+      for (const { timeMs, text } of rows) sorter.add(timeMs, Buffer.from(text));
       const sorted = Array.from(sorter.sorted(), ({ timeMs, bytes, from, to }) => ({
         timeMs,
         text: bytes.toString('utf8', from, to),
@@ -28,7 +28,7 @@ it('sorts stably, whatever the size of a run', () => {
 
 function spill() {
   const sorter = new RowSorter(1);
-  for (const timeMs of [2, 1]) sorter.add(timeMs, Buffer.of(timeMs), 1);
+  for (const timeMs of [2, 1]) sorter.add(timeMs, Buffer.of(timeMs));
   return sorter;
 }
 

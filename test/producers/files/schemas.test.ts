@@ -50,6 +50,13 @@ describe('an inferred schema', () => {
     });
   });
 
+  it('writes a listed number as null', async () => {
+    const log = await openLog();
+    const table = tableOf(save('a\n1\n-999\n'), ['a:value'], { file: { nullValues: ['-999'] } });
+    await log.produce([table]);
+    expect(await log.scan(table)).toEqual([[1], [null]]);
+  });
+
   it('keeps a doubtful number as text when no check reads it', async () => {
     expect((await inferred('a;b\n1.234;1\n')).rows[0].a).toEqual('1.234');
   });

@@ -26,10 +26,10 @@ export function tableOf(path, entries, settings = {}) {
   };
 }
 
-export async function openLog() {
-  const bus = await openEmbeddedLog(folder());
+export async function openLog(given?, schemaTopic = 'schemas') {
+  const bus = given ?? (await openEmbeddedLog(folder()));
   onTestFinished(() => bus.close());
-  const catalog = new SchemaCatalog({ bus, topic: 'schemas' });
+  const catalog = new SchemaCatalog({ bus, topic: schemaTopic });
 
   async function batches(topic, partition = 0) {
     const all = [];
