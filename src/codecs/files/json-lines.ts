@@ -9,7 +9,7 @@ const SAMPLE_ROWS = 1000;
 const LISTED_COLUMNS = 10_000;
 export const DEEPEST_NESTING = 64;
 
-const LONG_INTEGER = /[:,[]\s*-?\d{16}/;
+const LONG_INTEGERS = /-?\d{16,}/g;
 const STRING_OR_NON_FINITE = /"[^"\\]*(?:\\.[^"\\]*)*"?|NaN|Infinity/g;
 const AS_JSON: Record<string, string | undefined> = { NaN: 'null', Infinity: '1e999' };
 
@@ -72,13 +72,13 @@ async function findColumns(
   return columns;
 }
 
-function parseLine(text: string): unknown {
+function parseLine(text: string, parse: (text: string) => unknown): unknown {
   try {
-    return LONG_INTEGER.test(text) ? JSONParse(text) : JSON.parse(text);
+    return parse(text);
   } catch {
     // Python writes NaN and Infinity, which JSON lacks.
     const strict = text.replace(STRING_OR_NON_FINITE, (token) => AS_JSON[token] ?? token);
-    return strict === text ? undefined : parseLine(strict);
+    return strict === text ? undefined : parseLine(strict, parse);
   }
 }
 
@@ -87,6 +87,8 @@ class JsonCursor implements RowCursor {
   fault: string | undefined;
   record: CellRecord = {};
   private lines = new Lines();
+  /** Whether `record` is known to hold no rounded integer. */
+  private isExact = false;
 
   constructor(private readonly fields: readonly (readonly string[])[]) {}
 
@@ -99,7 +101,8 @@ class JsonCursor implements RowCursor {
     while (this.lines.next()) {
       const text = this.lines.current().trim();
       if (text === '') continue;
-      const parsed = parseLine(text);
+      const parsed = parseLine(text, JSON.parse);
+      this.isExact = false;
       this.line = this.lines.number;
       this.fault = undefined;
       if (isRecord(parsed)) this.record = parsed;
@@ -110,7 +113,21 @@ class JsonCursor implements RowCursor {
     return false;
   }
 
+  /** The parser that keeps long integers is four times slower, so it runs only when it has to. */
   cell(field: number): Cell {
+    const cell = this.lookUp(field);
+    const isLarge = typeof cell === 'number' && Math.abs(cell) > Number.MAX_SAFE_INTEGER;
+    if (this.isExact || !(isLarge || (typeof cell === 'object' && cell !== null))) return cell;
+    const text = this.raw().trim();
+    const longs = text.match(LONG_INTEGERS);
+    const sources = longs?.filter((digits) => Number(digits) === cell);
+    if (sources?.length === 1) return BigInt(sources[0]);
+    if (longs) this.record = parseLine(text, JSONParse) as CellRecord;
+    this.isExact = true;
+    return this.lookUp(field);
+  }
+
+  private lookUp(field: number): Cell {
     let cell: Cell = this.record;
     for (const key of this.fields[field]) {
       if (!isRecord(cell) || !Object.hasOwn(cell, key)) return null;

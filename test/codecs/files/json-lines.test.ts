@@ -13,6 +13,12 @@ it('keeps every digit of a 64-bit integer, and matches it with the same text', a
   expect(rows.flat()).toEqual(ids.flatMap((id) => [keyOf(id), keyOf(id)]));
 });
 
+it('tells apart long integers that round to the same double, beside NaN too', async () => {
+  const line = '{"a":9007199254740993,"b":9007199254740992,"c":"9007199254740993","d":NaN}';
+  const { rows } = await readJson([line], ['a:key', 'b:key']);
+  expect(rows).toEqual([[keyOf('9007199254740993'), keyOf('9007199254740992')]]);
+});
+
 it('reads null, absent and NaN as null, and only numbers as numbers', async () => {
   const values = ['null', 'NaN', '-Infinity', '1.5', '"1.5"', '""', '"NaN"', 'true', '"-"'];
   const lines = ['{}', ...values.map((value) => `{"a":${value}}`)];
