@@ -81,10 +81,10 @@ export interface Alert
   replay: string;
 }
 
-/** On `topic_quarantine`: each CRITICAL window, each clearing, and each window's undecodable records. */
+/** On `topic_quarantine`: CRITICAL windows, clearings, undecodable records, and what became of held rows. */
 export interface QuarantineEvent extends TableEvent {
   type: 'quarantine';
-  action: 'quarantined' | 'cleared' | 'undecodable';
+  action: 'quarantined' | 'cleared' | 'undecodable' | 'released' | 'discarded';
   reason: string;
   /** The incidents behind it. */
   incidents: string[];

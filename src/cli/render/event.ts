@@ -30,9 +30,12 @@ const TAG_COLORS = {
   ESCALATED: 'red',
   RESOLVED: 'green',
   CLEARED: 'green',
+  RELEASED: 'green',
+  DISCARDED: 'yellow',
   UNDECODABLE: 'yellow',
   NOTICE: 'cyan',
 } as const;
+const ACTION_TAGS = { cleared: 'CLEARED', released: 'RELEASED', discarded: 'DISCARDED' } as const;
 const TIME_WIDTH = '2024-01-01 00:00 UTC'.length;
 const TAG_WIDTH = 'UNDECODABLE'.length;
 
@@ -69,7 +72,9 @@ function alertLine(style: Style, alert: Alert): string {
 function quarantineLine(style: Style, event: QuarantineEvent): string | undefined {
   // The window's CRITICAL verdict has said it already.
   if (event.action === 'quarantined') return undefined;
-  if (event.action === 'cleared') return line(style, stamp(event), 'CLEARED', event.table, event.reason);
+  if (event.action !== 'undecodable') {
+    return line(style, stamp(event), ACTION_TAGS[event.action], event.table, event.reason);
+  }
   return line(
     style,
     stamp(event),

@@ -60,7 +60,7 @@ export const contractSchema = settings({
     brokers: z.union([z.string().transform((list) => [list]), z.array(z.string()).min(1)], {
       error: 'expected a list such as ["localhost:9092"].',
     }),
-    sessionTimeout: duration.optional().describe('How long a silent instance keeps its tables. Default 30s.'),
+    sessionTimeout: duration.optional().describe('How long a silent instance keeps its tables. Default 10s.'),
   })
     .optional()
     .describe('Omit for the embedded log.'),
@@ -69,6 +69,7 @@ export const contractSchema = settings({
     verdicts: topicName.default('sentinel.verdicts'),
     alert: topicName.default('alert'),
     quarantine: topicName.default('topic_quarantine'),
+    notices: topicName.default('sentinel.notices'),
     schemas: topicName.default('sentinel.schemas'),
   }).prefault({}),
   history: duration.optional().describe('How far back a replay can go. Default 14d.'),

@@ -109,6 +109,7 @@ export function buildTable(name: string, { contract, problems, resolvePath }: Su
     if (twice) setup.refuse([key], `lists "${twice.column}" twice. Remove one.`);
     return made;
   });
+  if (given.static && given.gate) setup.refuse(['gate'], 'does not apply to a static table. Remove it.');
   const parts = given.key?.map((column, at) => setup.read(column, 'key', ['key', at]));
   const isParent = Object.values(contract.tables).some((other) =>
     other.references.some(({ to }) => to === name),
@@ -123,7 +124,7 @@ export function buildTable(name: string, { contract, problems, resolvePath }: Su
     file: given.file,
     owner: given.owner ?? null,
     static: given.static,
-    gate: given.gate ?? contract.gate ?? false,
+    gate: !given.static && (given.gate ?? contract.gate ?? false),
     rules: { time, timezone, graceMs: given.grace ?? contract.grace ?? 5 * MINUTE_MS },
     zone,
     grid: setup.grid,

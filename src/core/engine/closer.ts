@@ -23,6 +23,8 @@ export interface CloserState {
 export interface Observation {
   readonly atMs: number;
   readonly caughtUp: readonly boolean[];
+  /** Partitions that this run will read no further. They hold back no other. */
+  readonly ended?: readonly boolean[];
 }
 
 export class Closer {
@@ -130,6 +132,7 @@ export class Closer {
   }
 
   private isQuiet(partition: number): boolean {
+    if (this.seen.ended?.[partition]) return true;
     const arrivals = this.state.partitions[partition];
     const patienceMs = Math.max(this.engine.table.rules.graceMs, usualMs(arrivals.gaps));
     return this.seen.caughtUp[partition] && this.silentFor(arrivals) >= patienceMs;

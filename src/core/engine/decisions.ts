@@ -74,13 +74,17 @@ export function continueScript(earlier: Script, later: Script): Script {
   };
 }
 
+/** A person's clearing of a table's quarantine. */
+export interface Clearing {
+  readonly id: string;
+  readonly who: string;
+  readonly why: string;
+  /** The incidents that they saw. Absent for all that are open. */
+  readonly incidents?: readonly string[];
+}
+
 /** Something that happened to a table between two closes. */
-export type Interjection =
-  | { readonly kind: 'silence'; readonly atMs: number; readonly sinceMs: number; readonly untilMs: number }
-  | {
-      readonly kind: 'clear';
-      readonly atMs: number;
-      readonly id: string;
-      readonly who: string;
-      readonly why: string;
-    };
+export type Interjection = { readonly atMs: number } & (
+  | { readonly kind: 'silence'; readonly sinceMs: number; readonly untilMs: number }
+  | ({ readonly kind: 'clear' } & Clearing)
+);

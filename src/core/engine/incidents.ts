@@ -1,5 +1,6 @@
 /** A table's open incidents. While it has one, it is quarantined. */
 import type { Alert, CheckResult, OffsetRange, QuarantineEvent } from '../events.ts';
+import type { Clearing } from './decisions.ts';
 
 /** The window, or the moment, that events are being written about. */
 export interface Occasion {
@@ -79,8 +80,13 @@ export class Incidents {
     return this.resolve(resolutions, occasion, voice);
   }
 
-  clear(resolution: string, occasion: Occasion, voice: Voice): (Alert | QuarantineEvent)[] {
-    return this.resolve(new Map(this.open.map((incident) => [incident, resolution])), occasion, voice);
+  clear({ who, why, incidents }: Clearing, occasion: Occasion, voice: Voice): (Alert | QuarantineEvent)[] {
+    const seen = this.open.filter(({ id }) => incidents?.includes(id) ?? true);
+    return this.resolve(
+      new Map(seen.map((incident) => [incident, `cleared by ${who}: ${why}`])),
+      occasion,
+      voice,
+    );
   }
 
   quarantine(

@@ -5,6 +5,7 @@ import type { Table } from '../contract/table.ts';
 import type { CheckResult, SentinelEvent, Status, Verdict } from '../events.ts';
 import { fires } from '../evidence/evidence.ts';
 import { iso } from '../time/duration.ts';
+import type { Clearing } from './decisions.ts';
 import { type Incident, Incidents, type Judged, type Occasion, type Voice } from './incidents.ts';
 import type { OpenWindow } from './open-window.ts';
 
@@ -124,8 +125,8 @@ export class Judge {
     return events;
   }
 
-  clear(resolution: string, occasion: Occasion, voice: Voice): SentinelEvent[] {
-    return this.incidents.clear(resolution, occasion, voice);
+  clear(clearing: Clearing, occasion: Occasion, voice: Voice): SentinelEvent[] {
+    return this.incidents.clear(clearing, occasion, voice);
   }
 
   private statusOf(checks: readonly CheckResult[]): Status {

@@ -3,7 +3,7 @@ import { amount } from '../checks/wording.ts';
 import type { Contract } from '../contract/contract.ts';
 import type { Table } from '../contract/table.ts';
 import { SentinelError } from '../errors.ts';
-import type { Notice, SentinelEvent, TableSummary, Verdict } from '../events.ts';
+import type { Notice, SentinelEvent, Verdict } from '../events.ts';
 import { KeyHistory } from '../keys/key-history.ts';
 import { ParentIndex } from '../keys/parent-index.ts';
 import type { RowBlock } from '../rows.ts';
@@ -12,7 +12,8 @@ import { type Booked, Booker } from './booker.ts';
 import type { Interjection, Script } from './decisions.ts';
 import type { Voice } from './incidents.ts';
 import { Judge, type JudgeState } from './judge.ts';
-import { addCounts, noRecords, OpenWindow, recordsIn } from './open-window.ts';
+import { noticeOf } from './notice.ts';
+import { OpenWindow, recordsIn } from './open-window.ts';
 import { WindowSet } from './window-set.ts';
 
 /** A longer run of empty windows comes from wrong times, not from an outage, and is passed over. */
@@ -57,11 +58,7 @@ export class TableEngine {
   readonly keys: KeyHistory;
   closedThroughMs: number;
   private readonly judge: Judge;
-  private readonly judged = {
-    ...noRecords(),
-    windows: 0,
-    statuses: { OK: 0, WARN: 0, CRITICAL: 0, QUARANTINED: 0 },
-  };
+  private judged = 0;
   private ingested = 0;
 
   constructor(
@@ -102,11 +99,11 @@ export class TableEngine {
 
   /** Records that have been read and wait for a verdict. */
   get pending(): number {
-    const { windows, judged, ingested } = this;
-    return ingested - windows.skipped - recordsIn(judged);
+    return this.ingested - this.windows.skipped - this.judged;
   }
 
-  private get frontierMs(): number {
+  /** The earliest of the partitions' frontiers. */
+  get frontierMs(): number {
     return this.bookers.length > 0 ? Math.min(...this.bookers.map((booker) => booker.frontierMs)) : -Infinity;
   }
 
@@ -144,7 +141,7 @@ export class TableEngine {
     const notices = skipped ? [this.gapNotice(window.startMs)] : [];
     const { verdict, events } = this.judgeWindow(window, this.keys, 0, closing);
     this.closedThroughMs = window.endMs;
-    addCounts(this.judged, verdict);
+    this.judged += recordsIn(verdict);
     return { verdict, events: [...notices, verdict, ...events], keys: this.keys.admitted };
   }
 
@@ -166,7 +163,7 @@ export class TableEngine {
     const id = `${this.contract.name}/${name}/${at}/${interjection.kind}`;
     if (interjection.kind === 'clear') {
       const occasion = { id: `${id}/${interjection.id}`, at, start: at, end: at, offsets: [] };
-      return this.judge.clear(`cleared by ${interjection.who}: ${interjection.why}`, occasion, voice);
+      return this.judge.clear(interjection, occasion, voice);
     }
     const window = grid.indexOf(interjection.untilMs);
     const occasion = {
@@ -195,40 +192,17 @@ export class TableEngine {
   }
 
   /** Throws unless every record read is in a verdict, in an open window or waiting for its neighbour. */
-  summary(): TableSummary {
-    const { table, judged } = this;
-    const open = noRecords();
-    for (const window of this.windows.all()) addCounts(open, window.counts);
-    const waiting = recordsIn(open) + this.bookers.reduce((sum, booker) => sum + booker.heldRecords, 0);
+  tieOut(): { read: number; pending: number } {
     const read = this.ingested - this.windows.skipped;
-    if (read !== recordsIn(judged) + waiting) {
-      throw new SentinelError(
-        'tie-out',
-        `${table.name}: ${read} records were read, but ${recordsIn(judged)} are judged and ${waiting} wait. ` +
-          'Nothing more is published. This is a fault in the checker; please report it.',
-      );
-    }
-    // A static table's one window stays open after its verdict.
-    const counts = table.static ? { ...judged, ...open } : judged;
-    return {
-      table: table.name,
-      read,
-      ...counts,
-      statuses: { ...judged.statuses },
-      pending: table.static ? 0 : waiting,
-    };
-  }
-
-  notice(code: string, subject: string, message: string): Notice {
-    const { name } = this.contract;
-    return {
-      type: 'notice',
-      id: `${name}/${this.table.name}/${code}/${subject}`,
-      name,
-      table: this.table.name,
-      code,
-      message,
-    };
+    const pending =
+      this.windows.all().reduce((sum, window) => sum + recordsIn(window.counts), 0) +
+      this.bookers.reduce((sum, booker) => sum + booker.heldRecords, 0);
+    if (read === this.judged + pending) return { read, pending };
+    throw new SentinelError(
+      'tie-out',
+      `${this.table.name}: ${read} records were read, but ${this.judged} are judged and ${pending} wait. ` +
+        'Nothing more is published. This is a fault in the checker; please report it.',
+    );
   }
 
   private judgeWindow(open: OpenWindow, keys: KeyHistory, revision: number, { idle, backfill }: Closing) {
@@ -237,10 +211,7 @@ export class TableEngine {
     const partial = lost || startMs > this.table.grid.startOf(index);
     const scheduled = this.table.schedule !== undefined;
     const window = { index, startMs, endMs, counts, partial, idle, scheduled, keys, parents: this.parents };
-    const judged = this.judge.judge(open, window, revision, this.voice(backfill));
-    this.judged.windows++;
-    this.judged.statuses[judged.verdict.status]++;
-    return judged;
+    return this.judge.judge(open, window, revision, this.voice(backfill));
   }
 
   private placeEarlyRecords(partition: number): void {
@@ -263,6 +234,6 @@ export class TableEngine {
   private gapNotice(resumeMs: number): Notice {
     const gap = `${iso(this.closedThroughMs)} to ${iso(resumeMs)}`;
     const message = `No rows from ${gap}. That is over ${amount(MAX_EMPTY_WINDOWS)} windows, so they get no verdicts. Check the times before the gap.`;
-    return this.notice('gap', iso(resumeMs), message);
+    return noticeOf(this.contract, this.table, 'gap', iso(resumeMs), message);
   }
 }

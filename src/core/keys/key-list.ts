@@ -8,6 +8,10 @@ export class KeyList {
   private words = NO_WORDS;
   private used = 0;
 
+  constructor(expected = 0) {
+    this.reserve(expected * 2);
+  }
+
   get length(): number {
     return this.used / 2;
   }

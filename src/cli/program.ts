@@ -1,0 +1,87 @@
+/** The commands and their flags. Each command's code loads only when it runs, so that --help is quick. */
+import { createRequire } from 'node:module';
+import { Command, Option } from 'commander';
+import { DEFAULT_PROBABILITIES } from '../../producers/estate/settings.ts';
+import { brokerList, collect, number, offsetRanges, share } from './flags.ts';
+
+const commands = () => import('./commands.ts');
+
+export function createProgram(): Command {
+  const { version } = createRequire(import.meta.url)('stream-sentinel/package.json');
+  const program = new Command('sentinel')
+    .description(
+      'Judges Kafka topics and files window by window: volume, nulls, duplicates, orphans, freshness, drift.',
+    )
+    .version(version)
+    .addHelpText(
+      'after',
+      '\nExit status: 0 with nothing CRITICAL, 1 with something CRITICAL, 2 when it could not do its job.',
+    )
+    .exitOverride();
+
+  const command = (name: string, summary: string): Command =>
+    program.command(name).description(summary).option('--json', 'print JSON Lines');
+  const withContract = (name: string, summary: string): Command =>
+    command(name, summary).option('-c, --contract <file>', 'the contract', 'sentinel.yaml');
+  const brokers = (): Option =>
+    new Option(
+      '--brokers <list>',
+      'host:port,... (default: those of the contract, or the embedded log)',
+    ).argParser(brokerList);
+  const onBus = (name: string, summary: string): Command => withContract(name, summary).addOption(brokers());
+
+  const demo = command('demo', 'judge a synthetic estate with injected incidents, and score the result')
+    .option('--seed <n>', 'seeds rows and incidents', number, 42)
+    .option('--days <n>', 'simulated days', number, 10)
+    .addOption(
+      new Option('--cadence <kind>', 'how rows arrive').choices(['stream', 'daily']).default('stream'),
+    )
+    .option('--storm', 'four times the incidents on days 20 to 33')
+    .option('--vol-warn <share>', "the volume check's WARN threshold (default: 15%)", share)
+    .option('--arrears-scale <factor>', 'scales the largest table (default: 1)', number)
+    .option('--brokers <list>', 'host:port,... (default: a temporary embedded log)', brokerList)
+    .action(async (flags) => (await commands()).demoCommand(flags));
+  for (const [kind, chance] of Object.entries(DEFAULT_PROBABILITIES)) {
+    demo.option(`--p-${kind} <share>`, `daily probability of that incident (default: ${chance})`, share);
+  }
+
+  withContract('check', 'judge files; keeps no state')
+    .argument('<TABLE=PATH...>', 'CSV or JSON Lines, gzipped or not')
+    .action(async (pairs, flags) => (await commands()).checkCommand(pairs, flags));
+
+  onBus('produce', 'write files to topics as Avro, in time order')
+    .argument('<TABLE=PATH...>', 'CSV or JSON Lines, gzipped or not')
+    .option('--partitions <n>', "for topics that it creates (default: the cluster's own)", number)
+    .action(async (pairs, flags) => (await commands()).produceCommand(pairs, flags));
+
+  onBus('run', 'judge topics, and publish verdicts, alerts and quarantine events')
+    .option('--until-end', 'read to the end offsets seen at the start, then exit')
+    .addOption(new Option('--only <role>', 'run one role alone').choices(['checker', 'gate']))
+    .action(async (flags) => (await commands()).runCommand(flags));
+
+  onBus('replay', 'judge past windows again; pages nobody')
+    .option('--day <date>', "YYYY-MM-DD, in the table's time zone")
+    .option('--from <time>', 'the first window is the one that holds this time')
+    .option('--to <time>', 'the last window is the one before this time')
+    .option('--offsets <ranges>', 'from an alert, as partition:from-to,...; needs --table', offsetRanges)
+    .option('--table <name>', 'one table only')
+    .option('--diff [contract]', 'show what this contract, or the one given with -c, would have changed')
+    .option('--revise', 'judge with the rows that came late, and publish new revisions')
+    .action(async (flags) => (await commands()).replayCommand(flags));
+
+  onBus('status', 'show tables, open incidents, held rows and lag').action(async (flags) =>
+    (await commands()).statusCommand(flags),
+  );
+
+  onBus('release', "clear a table's quarantine, or release or discard held windows")
+    .argument('<table>', 'with no --window or --all, it is cleared and its healthy held windows flow on')
+    .option('--window <time>', 'a held window, by a time within it; repeat for more', collect)
+    .addOption(new Option('--all', 'every held window').conflicts('window'))
+    .option('--discard', 'leave the rows in quarantine for good')
+    .option('--who <name>', 'who decides (default: the user that runs this)')
+    .option('--why <text>', 'the reason, which is recorded')
+    .option('--dry-run', 'show what would happen')
+    .action(async (table, flags) => (await commands()).releaseCommand(table, flags));
+
+  return program;
+}

@@ -1,0 +1,84 @@
+/** Where a command's output goes: results to standard output, logs and progress to standard error. */
+import picocolors from 'picocolors';
+import { destination, type Logger, pino } from 'pino';
+import type { Progress, SentinelEvent } from '../core/events.ts';
+import { ProgressLine, type RenderOptions, Report, renderEvent } from './render/index.ts';
+
+const PIPED_WIDTH = 110;
+const FLUSH_CHARACTERS = 64 * 1024;
+
+export class Terminal {
+  readonly log: Logger;
+  readonly style: RenderOptions = {
+    width: process.stdout.columns ?? PIPED_WIDTH,
+    color: picocolors.isColorSupported && (process.stdout.isTTY || Boolean(process.env.FORCE_COLOR)),
+  };
+  private readonly progress = new ProgressLine(process.stderr, () => performance.now());
+  private readonly report = new Report();
+  private waiting = '';
+
+  /** `live` prints events as they come, where a finite job sums them up at its end. */
+  constructor(
+    private readonly json: boolean,
+    private readonly live = false,
+  ) {
+    this.log = pino(
+      { level: process.env.LOG_LEVEL ?? (live ? 'info' : 'warn') },
+      destination({ dest: 2, sync: true }),
+    );
+    // A reader such as `head` may leave early. The job goes on, so that it cleans up and its status is true.
+    process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+      if (error.code !== 'EPIPE') throw error;
+    });
+  }
+
+  readonly onProgress = (progress: Progress): void => this.progress.update(progress);
+
+  readonly onEvent = (event: SentinelEvent): void => {
+    if (this.json) this.print(JSON.stringify(event));
+    else if (this.live) this.print(renderEvent(event, this.style));
+    else this.report.add(event);
+  };
+
+  /** The first SIGINT or SIGTERM asks for a clean stop. A second one ends the process at once. */
+  stopSignal(): AbortSignal {
+    const controller = new AbortController();
+    for (const name of ['SIGINT', 'SIGTERM'] as const) process.once(name, () => controller.abort());
+    return controller.signal;
+  }
+
+  renderReport(): string {
+    return this.live ? '' : this.report.render(this.style);
+  }
+
+  /** Runs the job and prints its result: as JSON lines, or as text. */
+  async show<Result>(
+    job: Promise<Result>,
+    text: (result: Result) => string[],
+    lines = (result: Result): unknown[] => [result],
+  ): Promise<Result> {
+    try {
+      const result = await job;
+      if (this.json) for (const line of lines(result)) this.print(JSON.stringify(line));
+      else this.print(text(result).filter(Boolean).join('\n\n'));
+      return result;
+    } finally {
+      this.progress.clear();
+      this.flush();
+    }
+  }
+
+  private print(line: string | undefined): void {
+    if (line === undefined) return;
+    if (this.waiting === '') setImmediate(() => this.flush());
+    this.waiting += `${line}\n`;
+    if (this.waiting.length >= FLUSH_CHARACTERS) this.flush();
+  }
+
+  private flush(): void {
+    if (this.waiting === '') return;
+    if (process.stdout.isTTY) this.progress.clear();
+    if (process.stdout.writable) process.stdout.write(this.waiting);
+    this.waiting = '';
+  }
+}

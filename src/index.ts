@@ -1,0 +1,20 @@
+/** The library: the same jobs as the command line. Each takes a contract as a path or an object. */
+export type { Scorecard, ScoredIncident } from '../producers/estate/index.ts';
+export type { ProducedTable } from '../producers/files/index.ts';
+export type { ContractInput } from './core/contract/schema.ts';
+export { type ErrorCode, SentinelError } from './core/errors.ts';
+export type * from './core/events.ts';
+export { type CheckOptions, check } from './jobs/check.ts';
+export { type DemoOptions, type DemoResult, demo } from './jobs/demo.ts';
+export { type ProduceOptions, produce } from './jobs/produce.ts';
+export { type ReleaseOptions, type ReleaseResult, release } from './jobs/release.ts';
+export { type Difference, type ReplayOptions, type ReplayResult, replay } from './jobs/replay.ts';
+export { type RunOptions, run } from './jobs/run.ts';
+export {
+  type EstateStatus,
+  type GateStatus,
+  type HeldWindow,
+  type OpenIncident,
+  status,
+  type TableStatus,
+} from './jobs/status.ts';

@@ -1,0 +1,144 @@
+import { setImmediate as yieldTurn } from 'node:timers/promises';
+import { openTableFile, type TableFile } from '../codecs/files/index.ts';
+import { type Contract, requireColumns, tableOf } from '../core/contract/contract.ts';
+import { contractError } from '../core/contract/problems.ts';
+import { planOf, type Table } from '../core/contract/table.ts';
+import { freshScript } from '../core/engine/decisions.ts';
+import { StraySurvey } from '../core/engine/stray-survey.ts';
+import { TableEngine } from '../core/engine/table-engine.ts';
+import { Tally } from '../core/engine/tally.ts';
+import { SentinelError } from '../core/errors.ts';
+import type { Summary } from '../core/events.ts';
+import type { ParentKeys } from '../core/keys/parent-index.ts';
+import { parentKeysOf } from '../core/keys/parent-keys.ts';
+import { addSeedKeys } from '../runtime/seed-keys.ts';
+import { type FilesOptions, tablesWithFiles } from './files.ts';
+import { type ContractOptions, commandLine, type Listeners, loadContract } from './workspace.ts';
+
+export type CheckOptions = ContractOptions & FilesOptions & Listeners;
+
+interface Scanned {
+  readonly engine: TableEngine;
+  readonly keys: readonly ParentKeys[];
+}
+
+/** Judges files, and keeps no state. */
+export async function check(options: CheckOptions): Promise<Summary> {
+  const contract = await loadContract(options.contract);
+  const sources = [];
+  for (const { table, paths } of tablesWithFiles(contract, options)) {
+    sources.push({ table, files: await openFiles(contract, table, paths) });
+  }
+  const scanned = new Map<string, Scanned>();
+  for (const { table, files } of sources)
+    scanned.set(table.name, await scanFiles(contract, table, files, options));
+
+  const tally = new Tally();
+  for (const { engine } of scanned.values()) {
+    for (const [parent, index] of engine.parents) {
+      await addSeedKeys(contract, tableOf(contract, parent), index);
+      for (const keys of scanned.get(parent)?.keys ?? []) index.add(keys);
+    }
+    await judgeAll(engine, tally, options);
+  }
+  return tally.summary(contract.tables.keys());
+}
+
+async function openFiles(contract: Contract, table: Table, paths: readonly string[]): Promise<TableFile[]> {
+  if (table.rules.time === null && !table.static) {
+    const message = 'a file has no record timestamps. Name a "time" column, or set "static: true".';
+    throw contractError([{ at: ['tables', table.name], message }], contract.locate);
+  }
+  const files: TableFile[] = [];
+  for (const path of paths) {
+    const file = await openTableFile(path, {
+      ...table.file,
+      wanted: table.mentions.map(({ column }) => column),
+    });
+    requireColumns(contract, table.mentions, file.columns, path);
+    files.push(file);
+  }
+  return files;
+}
+
+async function scanFiles(
+  contract: Contract,
+  table: Table,
+  files: readonly TableFile[],
+  options: CheckOptions,
+  survey = new StraySurvey(table.reads.length),
+): Promise<Scanned> {
+  const nowMs = Date.now();
+  const scripts = files.map(() => freshScript(0, table.rules, null, false));
+  const given = Object.entries(options.files).flatMap(([name, paths]) =>
+    [paths].flat().map((path) => `${name}=${path}`),
+  );
+  const source = typeof options.contract === 'string' ? options.contract : 'sentinel.yaml';
+  const engine = new TableEngine(
+    contract,
+    table,
+    { closedThroughMs: null, scripts, judge: null },
+    {
+      source: 'file',
+      replayCommand: () => commandLine(['check', '-c', source, ...given]),
+      trusts: (timeMs) => timeMs <= nowMs && survey.trusts(timeMs),
+      onBooked: (booked) => survey.note(booked, nowMs),
+    },
+  );
+
+  const keys: ParentKeys[] = [];
+  for (const [partition, file] of files.entries()) {
+    await file.scan(
+      planOf(table.reads, table.rules),
+      (block) => {
+        if (table.asParent)
+          keys.push(parentKeysOf(block, table.asParent.parts, table.static ? undefined : table.reads.length));
+        engine.ingest(partition, block, nowMs);
+      },
+      (done) =>
+        options.onProgress?.({ task: `reading ${table.name}`, done, total: file.bytes, unit: 'bytes' }),
+    );
+  }
+  for (const partition of files.keys()) engine.raise(partition, -Infinity, nowMs);
+  if (survey.widen()) return scanFiles(contract, table, files, options, survey);
+
+  const last = engine.windows.lastIndex;
+  if (last === undefined && engine.windows.hasUnplaced) {
+    throw new SentinelError(
+      'file',
+      `${[options.files[table.name]].flat().join(', ')}: no row has a usable time in "${table.rules.time}". ` +
+        'Times should look like 2024-03-01T12:00:00Z, and not lie in the future. Check the "time" setting.',
+    );
+  }
+  if (last !== undefined && !table.static) {
+    for (const partition of files.keys()) engine.raise(partition, table.grid.startOf(last + 1), nowMs);
+  }
+  return { engine, keys };
+}
+
+/** Listeners that write get a turn to drain after this many windows. */
+const WINDOWS_PER_TURN = 1000;
+
+async function judgeAll(
+  engine: TableEngine,
+  tally: Tally,
+  { onEvent, onProgress }: Listeners,
+): Promise<void> {
+  const { table, windows } = engine;
+  const track = tally.track(table.name);
+  const total = (windows.lastIndex ?? 0) - (windows.firstIndex ?? 0) + 1;
+  engine.tieOut();
+  for (let done = 0; ; done++) {
+    const window = engine.readyWindow();
+    if (table.static ? done > 0 : window === undefined) break;
+    const { events } =
+      window === undefined ? engine.revise(0, false) : engine.close(window, { idle: false, backfill: false });
+    for (const event of events) {
+      tally.add(event);
+      onEvent?.(event);
+    }
+    onProgress?.({ task: `judging ${table.name}`, done, total, unit: 'windows' });
+    if (done % WINDOWS_PER_TURN === 0) await yieldTurn();
+  }
+  if (!table.static) track(engine.tieOut());
+}

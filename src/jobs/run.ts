@@ -1,0 +1,69 @@
+import { checker } from '../../consumers/checker.ts';
+import { gate } from '../../consumers/gate.ts';
+import { SentinelError } from '../core/errors.ts';
+import type { Summary } from '../core/events.ts';
+import { ownTopics } from '../runtime/state/topics.ts';
+import { allOrNone, awaitVacancy, type Supervision, supervise, takenError } from '../runtime/supervisor.ts';
+import type { Role } from '../runtime/task.ts';
+import {
+  type BusOptions,
+  type ContractOptions,
+  type Listeners,
+  progressOf,
+  SILENT,
+  withContext,
+} from './workspace.ts';
+
+export interface RunOptions extends ContractOptions, BusOptions, Listeners {
+  /** Read to the end offsets seen at the start, then return. */
+  readonly untilEnd?: boolean;
+  /** Run one role alone. Default: the checker, and the gate for tables that have one. */
+  readonly only?: 'checker' | 'gate';
+  /** Stops the run cleanly. */
+  readonly signal?: AbortSignal;
+}
+
+/** Judges the contract's topics until the signal aborts or, with `untilEnd`, until they are read. */
+export function run(options: RunOptions): Promise<Summary> {
+  return withContext(options, async (opened) => {
+    const { bus, contract, tally } = opened;
+    const roles = [checker, gate].filter(({ name }) => (options.only ?? name) === name);
+    const context = { ...opened, onRead: progressOf('catching up', options) };
+    const supervision = {
+      context,
+      log: options.log ?? SILENT,
+      signal: options.signal ?? new AbortController().signal,
+    };
+    if (options.untilEnd) {
+      await runToEnd(supervision, roles);
+    } else {
+      await bus.ensureTopics(ownTopics(contract));
+      await allOrNone(
+        supervision,
+        roles.map((role) => (each) => supervise(each, role)),
+      );
+    }
+    return tally.summary(contract.tables.keys());
+  });
+}
+
+async function runToEnd(supervision: Supervision, roles: readonly Role[]): Promise<void> {
+  const { bus, contract, now } = supervision.context;
+  const tables = [...contract.tables.values()];
+  const startedMs = now();
+  const infos = await bus.describe(tables.map(({ topic }) => topic));
+  if (infos.every((info) => !info)) {
+    const topics = tables.map(({ topic }) => topic).join(', ');
+    const where = 'Check --brokers, or write rows first with "sentinel produce".';
+    throw new SentinelError('usage', `None of the contract's topics exists (${topics}). ${where}`);
+  }
+  for (const role of roles) {
+    if (tables.some(role.covers) && !(await awaitVacancy(supervision, role)))
+      throw takenError(supervision.context);
+  }
+  await bus.ensureTopics(ownTopics(contract));
+  const until = { startedMs, topics: new Map(tables.map(({ topic }, at) => [topic, infos[at]])) };
+  // In turn, because the gate's end is where the checker stopped.
+  for (const role of roles)
+    await supervise({ ...supervision, context: { ...supervision.context, until } }, role);
+}

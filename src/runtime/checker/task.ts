@@ -1,0 +1,184 @@
+/** One table's loop: fetch, let the clock decide, close what is ready, commit. */
+import type { Fetched, Position } from '../../bus/port.ts';
+import { idOf } from '../../core/checks/check.ts';
+import type { Observation } from '../../core/engine/closer.ts';
+import { SECOND_MS } from '../../core/time/zone.ts';
+import { FETCH_BYTES } from '../read.ts';
+import { stateTopics } from '../state/topics.ts';
+import type { StepResult, Task } from '../task.ts';
+import type { Committer } from './committer.ts';
+import type { Parts } from './parts.ts';
+
+/** How often to look for added partitions or a replaced topic when no window is closing. */
+const DESCRIBE_EVERY_MS = 10 * SECOND_MS;
+/** A static table is judged once its load has paused for this long. */
+const STATIC_PAUSE_MS = 2 * SECOND_MS;
+/** Closing yields after this many windows, so that heartbeats and other tables get their turn. */
+const WINDOWS_PER_STEP = 1000;
+
+interface Fetch {
+  readonly inputs: readonly Position[];
+  readonly askedMs: number;
+  readonly results: Promise<Fetched[]>;
+}
+
+export class CheckerTask implements Task {
+  private prefetch: Fetch | undefined;
+  private describedMs: number;
+  private lastInputMs: number;
+  private busy = true;
+
+  constructor(
+    private readonly parts: Parts,
+    private readonly committer: Committer,
+  ) {
+    this.describedMs = this.lastInputMs = parts.context.now();
+  }
+
+  async step(waitMs: number): Promise<StepResult> {
+    const { context, engine, closer, input, publisher } = this.parts;
+    const read = await this.read(this.busy ? 0 : waitMs);
+    if (!read) return 'stale';
+    const { seen, moved, drained } = read;
+    if (context.commandsOnly) return moved ? 'busy' : 'done';
+
+    closer.tick(seen);
+    const finished = context.until && input.readBacklog;
+    if (context.until && finished) closer.finish(context.until.startedMs);
+    const mayClose = engine.table.static ? this.staticChanged(seen) : engine.readyWindow() !== undefined;
+    const describeDue = !this.parts.info || context.now() - this.describedMs >= DESCRIBE_EVERY_MS;
+    // Before a close, too: the rows of a partition that was not known would all come out late.
+    if ((describeDue || (mayClose && moved && drained)) && (await this.topicChanged())) return 'stale';
+    const closed = mayClose && (await (engine.table.static ? this.revise() : this.closeWindows(seen)));
+
+    const silence = closer.silence();
+    if (silence) this.committer.publish(this.parts.journal.interject(silence, false));
+    const quiet = engine.table.static ? seen.caughtUp.every(Boolean) : closer.quiet;
+    const progressMs = input.abreast && !engine.table.static ? closer.progressMs() : -Infinity;
+    publisher?.report(input.offsets, progressMs, quiet);
+
+    const due = finished ? this.committer.dirty : this.committer.isDue(drained);
+    if (due) await this.committer.commit();
+    this.busy = moved || closed || due;
+    const blocked = mayClose && !closed;
+    return this.busy ? 'busy' : finished && !blocked && this.parts.commands.caughtUp ? 'done' : 'idle';
+  }
+
+  async flush(): Promise<void> {
+    if (this.committer.dirty) await this.committer.commit();
+  }
+
+  /** Undefined when a topic no longer has the offsets that were asked for. */
+  private async read(
+    waitMs: number,
+  ): Promise<{ seen: Observation; moved: boolean; drained: boolean } | undefined> {
+    const { context, input, parents, commands, journal } = this.parts;
+    const feeds = [commands, ...parents];
+    const before = feeds.map(({ position }) => position);
+    const { inputs, askedMs, results } = this.prefetch ?? this.fetch(input.wanted(), waitMs);
+    this.prefetch = undefined;
+    const fetched = await results;
+    if (fetched.some(({ outOfRange }) => outOfRange)) return undefined;
+
+    const [commandsFetched, ...parentsFetched] = fetched.slice(inputs.length);
+    for (const [at, feed] of parents.entries()) feed.take(parentsFetched[at]);
+    for (const command of commands.take(commandsFetched)) {
+      if (command.action !== 'clear') continue;
+      const { id, atMs, who, why, incidents } = command;
+      this.committer.publish(journal.interject({ kind: 'clear', id, atMs, who, why, incidents }, false));
+    }
+
+    const offsets = [...input.offsets];
+    for (const [at, { partition }] of inputs.entries()) offsets[partition] = fetched[at].next;
+    const drained = inputs.every((_, at) => fetched[at].next >= fetched[at].end);
+    if (!drained) {
+      // The broker gets the next batches ready while these are scanned.
+      this.prefetch = this.fetch(input.wanted(offsets), 0);
+      this.prefetch.results.catch(() => {});
+    }
+    const gotInput = inputs.some(({ offset }, at) => fetched[at].next > offset);
+    if (gotInput) this.lastInputMs = context.now();
+    const seen = await input.take(inputs, fetched, askedMs);
+    return {
+      seen,
+      drained,
+      moved: gotInput || feeds.some(({ position }, at) => position.offset > before[at].offset),
+    };
+  }
+
+  private fetch(inputs: readonly Position[], waitMs: number): Fetch {
+    const { context, commands, parents } = this.parts;
+    const positions = [...inputs, commands.position, ...parents.map(({ position }) => position)];
+    const askedMs = context.now();
+    return {
+      inputs,
+      askedMs,
+      results: context.bus.fetch(positions, { maxBytes: context.fetchBytes ?? FETCH_BYTES, waitMs }),
+    };
+  }
+
+  private async topicChanged(): Promise<boolean> {
+    const { context, engine, info } = this.parts;
+    const [now] = await context.bus.describe([engine.table.topic]);
+    this.describedMs = context.now();
+    return now?.id !== info?.id || now?.partitions.length !== info?.partitions.length;
+  }
+
+  private async closeWindows(seen: Observation): Promise<boolean> {
+    const { context, engine, closer, input, journal, parents } = this.parts;
+    const { grid, rules } = engine.table;
+    let journalLocated = false;
+    let closed = 0;
+    for (; closed < WINDOWS_PER_STEP && !this.committer.full; closed++) {
+      const window = engine.readyWindow();
+      if (window === undefined || !(await this.parentsAllow(window, seen.atMs))) break;
+      if (!journalLocated && journal.needsSnapshot(window, seen.atMs)) {
+        const [info] = await context.bus.describe([stateTopics(context.contract, engine.table).journal]);
+        journal.endOffset = info?.partitions[0].end ?? 0;
+        journalLocated = true;
+      }
+      const endMs = grid.startOf(window + 1);
+      const closing = {
+        idle: endMs <= (closer.state.idleThroughMs ?? -Infinity),
+        backfill: endMs + rules.graceMs <= (input.caughtUpAtMs ?? Infinity),
+      };
+      const views = parents.map((feed) => feed.view(window));
+      this.committer.publish(journal.close(window, closing, views, seen.atMs).events);
+    }
+    return closed > 0;
+  }
+
+  private async parentsAllow(window: number, nowMs: number): Promise<boolean> {
+    for (const feed of this.parts.parents) {
+      if (!(await feed.allows(window, nowMs))) return false;
+    }
+    return true;
+  }
+
+  private staticChanged({ atMs, caughtUp }: Observation): boolean {
+    const { context, engine, input } = this.parts;
+    const paused = atMs - this.lastInputMs >= Math.min(STATIC_PAUSE_MS, engine.table.rules.graceMs);
+    const loaded = context.until
+      ? input.readBacklog
+      : paused && caughtUp.every(Boolean) && engine.pending > 0;
+    return loaded && this.parts.info !== undefined && this.staticContents() !== this.committer.judgedContents;
+  }
+
+  private staticContents(): string {
+    const { engine, info } = this.parts;
+    const window = engine.windows.find(0);
+    const checks = engine.table.checks.map((check) => `${idOf(check)} ${check.identity}`);
+    return JSON.stringify([info?.id, window?.counts, window?.offsets(), checks]);
+  }
+
+  private async revise(): Promise<boolean> {
+    const { context, engine, parents } = this.parts;
+    if (!(await this.parentsAllow(0, context.now()))) return false;
+    for (const feed of parents) feed.view(0);
+    const { committer } = this;
+    const revision = committer.judgedContents === null ? 0 : (committer.lastVerdict?.revision ?? 0) + 1;
+    committer.judgedContents = this.staticContents();
+    committer.publish(engine.revise(revision, false).events);
+    return true;
+  }
+}

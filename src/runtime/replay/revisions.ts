@@ -1,0 +1,64 @@
+/** Publishes new revisions of verdicts. The old ones stay on the topic. */
+import type { Table } from '../../core/contract/table.ts';
+import { verdictId } from '../../core/engine/judge.ts';
+import type { Verdict } from '../../core/events.ts';
+import { Outbox } from '../outbox.ts';
+import { recordsToEnd } from '../read.ts';
+import type { Context } from '../task.ts';
+
+export function sameJudgement(a: Verdict, b: Verdict): boolean {
+  const content = ({ id, name, revision, ...rest }: Verdict): string => JSON.stringify(rest);
+  return content(a) === content(b);
+}
+
+/** Returns each window's standing verdict: a new revision where the judgement has changed. */
+export async function publishRevisions(
+  context: Context,
+  table: Table,
+  live: readonly Verdict[],
+  revised: readonly Verdict[],
+): Promise<{ standing: Verdict[]; published: number }> {
+  const { bus, contract } = context;
+  // Fencing first means that two revisers cannot both publish the same number.
+  const writer = await bus.openWriter(`${contract.name}.revise.${table.name}`);
+  try {
+    const latest = await latestRevisions(context, table, live);
+    const outbox = await Outbox.open(bus, contract, context.now);
+    const standing = revised.map((verdict) => {
+      const before = latest.get(verdict.start);
+      if (before && sameJudgement(before, verdict)) return before;
+      const revision = (before?.revision ?? 0) + 1;
+      const next = {
+        ...verdict,
+        id: verdictId(contract.name, table.name, verdict.start, revision),
+        revision,
+      };
+      outbox.publish(next);
+      return next;
+    });
+    const { writes, events } = outbox.take();
+    if (events.length > 0) await writer.commit(writes);
+    return { standing, published: events.length };
+  } finally {
+    await writer.close();
+  }
+}
+
+async function latestRevisions(
+  { bus, contract }: Context,
+  table: Table,
+  live: readonly Verdict[],
+): Promise<Map<string, Verdict>> {
+  const latest = new Map(live.map((verdict) => [verdict.start, verdict]));
+  const topic = contract.topics.verdicts;
+  const [info] = await bus.describe([topic]);
+  for (const partition of info?.partitions.keys() ?? []) {
+    for await (const { value, headers } of recordsToEnd(bus, { topic, partition, offset: 0 }, true)) {
+      const id = String(headers.find(([name]) => name === 'ce_id')?.[1]);
+      if (!id.startsWith(`${contract.name}/${table.name}/`) || !/\/r\d+$/.test(id)) continue;
+      const verdict: Verdict = JSON.parse(String(value));
+      if (verdict.revision > (latest.get(verdict.start)?.revision ?? -1)) latest.set(verdict.start, verdict);
+    }
+  }
+  return latest;
+}

@@ -1,0 +1,43 @@
+/** The names of everything that a contract keeps on the bus. */
+import type { TopicSpec } from '../../bus/port.ts';
+import type { Contract } from '../../core/contract/contract.ts';
+import type { Table } from '../../core/contract/table.ts';
+
+export function stateTopics({ name }: Contract, table: Table) {
+  return {
+    /** The latest checkpoint. */
+    state: `${name}.state.${table.name}`,
+    /** What was decided and judged, with the windows' fingerprints. */
+    journal: `${name}.journal.${table.name}`,
+    /** A parent's keys and progress. */
+    keys: `${name}.keys.${table.name}`,
+    gate: `${name}.gate.${table.name}`,
+  };
+}
+
+export function commandTopic({ name }: Contract): string {
+  return `${name}.commands`;
+}
+
+export function gatedTopics({ topic }: Table) {
+  return { clean: `${topic}.clean`, quarantine: `${topic}.quarantine` };
+}
+
+/** What the checker and the gate write, apart from gated rows. */
+export function ownTopics(contract: Contract): TopicSpec[] {
+  const { verdicts, alert, quarantine, notices } = contract.topics;
+  const state = [...contract.tables.values()].flatMap((table) => {
+    const { state, journal, keys, gate } = stateTopics(contract, table);
+    return [
+      state,
+      ...(table.static ? [] : [journal]),
+      ...(table.asParent ? [keys] : []),
+      ...(table.gate ? [gate] : []),
+    ];
+  });
+  return [
+    ...[...new Set([verdicts, alert, quarantine, notices])].map((name) => ({ name, partitions: 1 })),
+    { name: commandTopic(contract), partitions: 1, retentionMs: Infinity },
+    ...state.map((name) => ({ name, partitions: 1, compact: true })),
+  ];
+}

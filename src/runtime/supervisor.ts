@@ -1,0 +1,119 @@
+/** Shares a role's tables with other instances through the group protocol, and runs this instance's share. */
+import { setTimeout as delay, setImmediate as yieldTurn } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import type { Membership } from '../bus/port.ts';
+import { hasCode, SentinelError } from '../core/errors.ts';
+import { SECOND_MS } from '../core/time/zone.ts';
+import type { Context, Role } from './task.ts';
+import { type Worker, workersFor } from './worker.ts';
+
+const SESSION_TIMEOUT_MS = 10 * SECOND_MS;
+/** The longest that a clock decision, a lost table or a stop request goes unnoticed. */
+const POLL_MS = 500;
+const ASSIGNMENT_POLL_MS = 200;
+const LONGEST_BACKOFF_MS = 10 * SECOND_MS;
+
+export interface Supervision {
+  readonly context: Context;
+  readonly log: Logger;
+  readonly signal: AbortSignal;
+}
+
+function sessionTimeoutMs({ contract }: Context): number {
+  return contract.kafka?.sessionTimeout ?? SESSION_TIMEOUT_MS;
+}
+
+/** Whether the role has no instance, once one that was killed has had time to drop out. */
+export async function awaitVacancy({ context, log, signal }: Supervision, role: Role): Promise<boolean> {
+  const group = role.group(context.contract);
+  const deadlineMs = performance.now() + sessionTimeoutMs(context) + 3 * SECOND_MS;
+  for (let first = true; (await context.bus.members(group)) > 0; first = false) {
+    if (performance.now() > deadlineMs || signal.aborted) return false;
+    if (first) log.info({ group }, 'another instance is in the group; waiting to see whether it is alive');
+    await delay(ASSIGNMENT_POLL_MS);
+  }
+  return true;
+}
+
+export function takenError({ contract }: Context): SentinelError {
+  return new SentinelError(
+    'busy',
+    `A live instance named "${contract.name}" is judging these tables, and --until-end does not take them over. ` +
+      'Stop it first, or use a contract with another name.',
+  );
+}
+
+/** Returns when the signal aborts or, in a run with `until`, when every table is done. */
+export async function supervise(supervision: Supervision, role: Role): Promise<void> {
+  const { context } = supervision;
+  const workers = workersFor(context, [role]);
+  if (workers.length === 0) return;
+  const membership = await context.bus.join({
+    group: role.group(context.contract),
+    units: workers.map(({ table }) => ({ id: table.name, topic: table.topic })),
+    sessionTimeoutMs: sessionTimeoutMs(context),
+  });
+  try {
+    await allOrNone(
+      supervision,
+      workers.map((worker) => (each) => work(each, membership, worker)),
+    );
+  } finally {
+    await membership.leave();
+  }
+}
+
+/** Runs the jobs together. The first to fail stops the others, and its error is thrown once they have ended. */
+export async function allOrNone(
+  supervision: Supervision,
+  jobs: readonly ((each: Supervision) => Promise<void>)[],
+): Promise<void> {
+  const failure = new AbortController();
+  const shared = { ...supervision, signal: AbortSignal.any([supervision.signal, failure.signal]) };
+  await Promise.all(jobs.map((job) => job(shared).catch((error: unknown) => failure.abort(error))));
+  if (failure.signal.aborted) throw failure.signal.reason;
+}
+
+async function work(
+  { context, log: runLog, signal }: Supervision,
+  membership: Membership,
+  worker: Worker,
+): Promise<void> {
+  const unit = worker.table.name;
+  const log = runLog.child({ role: worker.role.name, table: unit });
+  let failures = 0;
+  while (!signal.aborted) {
+    try {
+      const mine = membership.assigned().has(unit) && (worker.isOpen || (await membership.confirm(unit)));
+      if (!mine) {
+        if (context.until && (await context.bus.members(worker.role.group(context.contract))) > 1)
+          throw takenError(context);
+        if (worker.isOpen) log.info('handed over to another instance');
+        // The new owner fences this writer and takes up the work from the last commit.
+        await worker.drop();
+        await delay(ASSIGNMENT_POLL_MS);
+        continue;
+      }
+      if (!worker.isOpen && !context.until) log.info('taking up the table');
+      if ((await worker.step(POLL_MS)) === 'done') break;
+      failures = 0;
+      await yieldTurn();
+    } catch (error) {
+      const recoverable =
+        error instanceof SentinelError && (error.retriable || ['fenced', 'gone'].includes(error.code));
+      if (context.until && hasCode(error, 'fenced')) throw takenError(context);
+      if (context.until || !recoverable) throw error;
+      log.warn({ code: error.code }, `${error.message} Starting again from the last commit.`);
+      await pause(Math.min(LONGEST_BACKOFF_MS, 100 * 2 ** failures++), signal);
+    }
+  }
+  await worker.stop().catch((error: unknown) => {
+    if (!hasCode(error, 'fenced')) throw error;
+  });
+}
+
+async function pause(durationMs: number, signal: AbortSignal): Promise<void> {
+  for (let left = durationMs; left > 0 && !signal.aborted; left -= ASSIGNMENT_POLL_MS) {
+    await delay(Math.min(left, ASSIGNMENT_POLL_MS));
+  }
+}
