@@ -90,7 +90,7 @@ function judgeValues(
   thresholds: Thresholds,
 ): Finding {
   const { psi, sample } = compare(buckets, values);
-  if (evidence.pool[0]?.length !== sample.length) evidence.pool = [];
+  if (evidence.pool[0]?.sample.length !== sample.length) evidence.pool = [];
   const weighed = weigh(evidence, {
     sample,
     excess: psi,

@@ -1,15 +1,19 @@
 import type { Weighed } from '../evidence/evidence.ts';
 
 export function amount(value: number): string {
-  return String(Math.round(value * 10) / 10).replace(/\B(?=(\d{3})+(?!\d))/g, ',');
+  const text = String(Math.round(value * 10) / 10);
+  return value < 999 ? text : text.replace(/\B(?=(\d{3})+(?!\d))/g, ',');
 }
 
 export function counted(count: number, noun: string): string {
   return `${amount(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
+/** About three significant digits. */
 export function figure(value: number): string {
-  return String(Number(value.toPrecision(3)));
+  if (Number.isInteger(value)) return String(value);
+  const scale = 10 ** Math.max(0, 2 - Math.floor(Math.log10(Math.abs(value))));
+  return String(Math.round(value * scale) / scale);
 }
 
 export function percent(share: number): string {

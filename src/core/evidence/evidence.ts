@@ -1,9 +1,7 @@
 /** A threshold says what matters; this says whether passing it is real. Thin windows pool with earlier ones. */
 import type { Outcome } from '../events.ts';
 import { createNoise, learnScore, type Noise, noiseLimit, SAMPLING_LIMIT } from './noise.ts';
-
-/** Counts that describe a window. The sample of several windows is the sum of theirs. */
-export type Sample = readonly number[];
+import { addToPool, MAX_POOL_WINDOWS, type Pool, type Sample, trimPool } from './pool.ts';
 
 export interface Thresholds {
   readonly warn: number;
@@ -23,12 +21,22 @@ export interface Scale {
 }
 
 export interface Evidence {
-  /** Thin windows, newest last. */
-  pool: Sample[];
-  /** For pools of 1, 2, 4... windows. Each size has its own, since real noise does not average out. */
+  pool: Pool;
+  /** For pools of 1, 2 to 3, 4 to 7... windows. Each size has its own, since real noise does not average out. */
   noise: Noise[];
   /** The present run of findings, if there is one. */
-  episode: { findings: number; windows: number; quiet: number } | null;
+  episode: Episode | null;
+}
+
+interface Episode {
+  findings: number;
+  /** Windows since its first finding, that one included. */
+  windows: number;
+  /** Windows since its last finding. */
+  quiet: number;
+  /** The largest pool that a finding has rested on, and the direction of the last. */
+  pooled: number;
+  sign: number;
 }
 
 export interface Question {
@@ -55,7 +63,6 @@ export interface Weighed {
   readonly independent: boolean;
 }
 
-const MAX_POOL = 256;
 /** Past this size, pooling goes on only against sampling noise. */
 const SHORT_POOL = 8;
 const SCORES_TO_LEARN = { printed: 8, learned: 2, immature: 2 };
@@ -92,62 +99,91 @@ interface Pooled {
 
 /** Judges a window, then learns from it. */
 export function weigh(evidence: Evidence, question: Question): Weighed {
-  evidence.pool.push(question.sample);
   const pools = poolsOf(evidence, question);
   const weighed = conclude(evidence, question, pools);
   const fired = fires(weighed.outcome);
 
-  const episode = evidence.episode ?? (fired ? { findings: 0, windows: 0, quiet: 0 } : null);
-  if (episode) {
-    episode.windows++;
-    episode.findings += +fired;
-    episode.quiet = fired ? 0 : episode.quiet + 1;
-  }
-  if (!episode || episode.findings <= FINDINGS_AS_NOISE) {
-    pools.forEach(({ score }, level) => {
-      evidence.noise[level] ??= createNoise();
-      learnScore(evidence.noise[level], score);
-    });
-  }
-  evidence.episode = episode && episode.quiet < EPISODE_GAP ? episode : null;
-
   // A window that fired alone has spent its evidence: pooled, it would condemn the healthy ones after it.
   if (pools[0].thick) evidence.pool = [];
-  else if (fired && weighed.windows === 1) evidence.pool.pop();
-  else if (evidence.pool.length >= Math.min(MAX_POOL, 2 ** pools.length)) evidence.pool.shift();
+  else if (!fired || weighed.windows > 1) addToPool(evidence.pool, question.sample);
+  const reach = pools.at(-1) ?? pools[0];
+  if (reach.thick) trimPool(evidence.pool, 2 * reach.windows);
+
+  if (fired) evidence.episode ??= { findings: 0, windows: 0, quiet: 0, pooled: 1, sign: 0 };
+  const { episode } = evidence;
+  if (episode) followEpisode(evidence, episode, weighed, pools, question.thresholds);
+  if ((episode?.findings ?? 0) <= FINDINGS_AS_NOISE) learnNoise(evidence, pools);
   return weighed;
 }
 
+function followEpisode(
+  evidence: Evidence,
+  episode: Episode,
+  weighed: Weighed,
+  pools: readonly Pooled[],
+  { warn }: Thresholds,
+): void {
+  episode.windows++;
+  if (fires(weighed.outcome)) {
+    episode.findings++;
+    episode.quiet = 0;
+    episode.pooled = Math.max(episode.pooled, weighed.windows);
+    episode.sign = Math.sign(weighed.excess);
+    return;
+  }
+  episode.quiet++;
+  const since = pools.findLast(({ windows }) => windows <= episode.quiet) ?? pools[0];
+  const recovered = since.excess * episode.sign < warn / 2 || episode.quiet >= episode.pooled;
+  if (episode.quiet < EPISODE_GAP || !recovered) return;
+  if (episode.pooled > 1) trimPool(evidence.pool, episode.quiet);
+  evidence.episode = null;
+}
+
+/** One score for each size of pool. */
+function learnNoise({ noise }: Evidence, pools: readonly Pooled[]): void {
+  pools.forEach(({ windows, score }, at) => {
+    const level = levelOf(windows);
+    if (at > 0 && levelOf(pools[at - 1].windows) === level) return;
+    while (noise.length <= level) noise.push(createNoise());
+    learnScore(noise[level], score);
+  });
+}
+
+function levelOf(windows: number): number {
+  return 31 - Math.clz32(windows);
+}
+
+/** This window alone, then with more and more of those before it, until that is enough. */
 function poolsOf({ pool, noise }: Evidence, question: Question): Pooled[] {
   const { scale, thresholds, reference } = question;
   const pools: Pooled[] = [];
-  const sum = question.sample.map(() => 0);
-  let summed = 0;
-  for (let windows = 1; windows <= pool.length; windows *= 2) {
-    for (; summed < windows; summed++) {
-      const sample = pool[pool.length - 1 - summed];
-      for (let at = 0; at < sum.length; at++) sum[at] += sample[at];
+  const sum = [...question.sample];
+  let learned = Infinity;
+  for (let windows = 1, level = -1; ; ) {
+    if (levelOf(windows) > level) {
+      level = levelOf(windows);
+      const independent = (noise[level]?.total ?? 0) / 2 ** level;
+      // Until a pool's noise is known, assume that pooling gains nothing over the smaller pool.
+      const assumed = reference === 'printed' ? SAMPLING_LIMIT : learned * Math.SQRT2;
+      learned = independent >= SCORES_TO_LEARN[reference] ? noiseLimit(noise[level], independent) : assumed;
     }
-    const known = noise[pools.length];
-    const independent = (known?.total ?? 0) / windows;
-    // Until a pool's noise is known, assume that pooling gains nothing over the smaller pool.
-    const assumed = reference === 'printed' ? SAMPLING_LIMIT : (pools.at(-1)?.limit ?? Infinity) * Math.SQRT2;
-    const learned = independent >= SCORES_TO_LEARN[reference] ? noiseLimit(known, independent) : assumed;
     const limit = scale.mayBeSteady(sum) ? learned : Math.max(learned, SAMPLING_LIMIT);
     const samplingLimit = Math.min(limit, SAMPLING_LIMIT);
-    const thick = scale.scoreOfExcess(sum, thresholds.warn) >= (windows < SHORT_POOL ? limit : samplingLimit);
-    pools.push({
-      windows,
-      excess: windows === 1 ? question.excess : scale.excess(sum),
-      score: scale.score(sum),
-      limit,
-      powerful:
-        windows === MAX_POOL || scale.scoreOfExcess(sum, thresholds.critical) >= POWER * samplingLimit,
-      thick,
-    });
-    if (thick) break;
+    const full = windows >= MAX_POOL_WINDOWS;
+    const thick =
+      full || scale.scoreOfExcess(sum, thresholds.warn) >= (windows < SHORT_POOL ? limit : samplingLimit);
+    const powerful =
+      thick ||
+      pools.at(-1)?.powerful ||
+      scale.scoreOfExcess(sum, thresholds.critical) >= POWER * samplingLimit;
+    const excess = windows === 1 ? question.excess : scale.excess(sum);
+    pools.push({ windows, excess, score: scale.score(sum), limit, powerful, thick });
+
+    const earlier = pool[pools.length - 1];
+    if (thick || !earlier) return pools;
+    windows += earlier.windows;
+    for (let at = 0; at < sum.length; at++) sum[at] += earlier.sample[at];
   }
-  return pools;
 }
 
 function conclude({ episode }: Evidence, question: Question, pools: readonly Pooled[]): Weighed {
@@ -158,9 +194,11 @@ function conclude({ episode }: Evidence, question: Question, pools: readonly Poo
   }
   const passes = fires(outcomeOf(excess, thresholds));
   const sign = Math.sign(excess);
-  const proof = pools.find(
-    (pool) => passes && pool.score * sign > pool.limit && pool.excess * sign > thresholds.warn,
-  );
+  // A change that is over must not be found in a pool that reaches back to it, so stop where the recent windows look healthy.
+  const healthy = pools.findIndex((pool) => pool.excess * sign < thresholds.warn / 2);
+  const proof = pools
+    .slice(0, passes ? (healthy < 0 ? undefined : healthy) : 0)
+    .find((pool) => pool.score * sign > pool.limit && pool.excess * sign > thresholds.warn);
   if (proof) {
     return {
       outcome: outcomeOf(Math.min(Math.abs(excess), Math.abs(proof.excess)), thresholds),

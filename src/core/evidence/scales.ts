@@ -1,5 +1,6 @@
 /** Scores are signed roots of likelihood ratios, which stay close to normal where counts are small. */
-import type { Sample, Scale } from './evidence.ts';
+import type { Scale } from './evidence.ts';
+import type { Sample } from './pool.ts';
 
 /** Nothing is impossible: where none were expected, one event is surprising but not infinitely so. */
 const LEAST_EXPECTED = 0.25;
