@@ -1,17 +1,12 @@
-import type { Bus, Write } from '../bus/port.ts';
+import type { Write } from '../bus/port.ts';
 import { BatchBuilder } from '../codecs/batch-builder.ts';
 import type { Header } from '../codecs/record-batch.ts';
 import type { Contract } from '../core/contract/contract.ts';
 import type { SentinelEvent } from '../core/events.ts';
 import { fingerprintText } from '../core/fingerprint.ts';
 import { iso } from '../core/time/duration.ts';
-
-const EVENT_TOPICS = {
-  verdict: 'verdicts',
-  alert: 'alert',
-  quarantine: 'quarantine',
-  notice: 'notices',
-} as const;
+import { cloudEventType, EVENT_TOPICS, type EventFormat, openEventFormat } from './event-format.ts';
+import type { Context } from './task.ts';
 
 /** The records of the next transaction. */
 export class Outbox {
@@ -24,15 +19,17 @@ export class Outbox {
     private readonly contract: Contract,
     private readonly partitions: ReadonlyMap<string, number>,
     private readonly now: () => number,
+    private readonly format: EventFormat,
   ) {}
 
-  static async open(bus: Bus, contract: Contract, now: () => number): Promise<Outbox> {
+  static async open({ bus, contract, catalog, now }: Context): Promise<Outbox> {
     const topics = Object.values(EVENT_TOPICS).map((topic) => contract.topics[topic]);
     const infos = await bus.describe(topics);
     return new Outbox(
       contract,
       new Map(topics.map((topic, at) => [topic, infos[at]?.partitions.length ?? 1])),
       now,
+      await openEventFormat(contract, catalog),
     );
   }
 
@@ -67,13 +64,13 @@ export class Outbox {
       ce_specversion: '1.0',
       ce_id: event.id,
       ce_source: `/stream-sentinel/${event.name}`,
-      ce_type: `stream-sentinel.${event.type}`,
+      ce_type: cloudEventType(event.type),
       ce_subject: event.table,
       ce_time: iso(this.now()),
-      'content-type': 'application/json',
+      'content-type': this.format.contentType,
     }).map(([name, value]): Header => [name, Buffer.from(value)]);
     const partition = (hash[0] >>> 0) % (this.partitions.get(topic) ?? 1);
-    this.put(topic, partition, event.table, Buffer.from(JSON.stringify(event)), headers);
+    this.put(topic, partition, event.table, this.format.encode(event), headers);
     this.events.push(event);
   }
 

@@ -11,6 +11,7 @@ export interface Contract {
   readonly kafka: ContractSettings['kafka'];
   readonly registry: ContractSettings['registry'];
   readonly topics: ContractSettings['topics'];
+  readonly events: ContractSettings['events'];
   readonly historyMs: number;
   readonly tables: ReadonlyMap<string, Table>;
   readonly locate: Locate;
@@ -57,6 +58,7 @@ export function buildContract(
     kafka: contract.kafka,
     registry: contract.registry,
     topics: contract.topics,
+    events: contract.events,
     historyMs: contract.history ?? 14 * DAY_MS,
     tables: new Map(tables.map((table) => [table.name, table])),
     locate,

@@ -72,6 +72,7 @@ export const contractSchema = settings({
     notices: topicName.default('sentinel.notices'),
     schemas: topicName.default('sentinel.schemas'),
   }).prefault({}),
+  events: z.enum(['json', 'avro']).default('json').describe('The format of verdicts and events on topics.'),
   history: duration.optional().describe('How far back a replay can go. Default 14d.'),
   ...inherited,
   tables: z

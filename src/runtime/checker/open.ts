@@ -25,7 +25,7 @@ export async function openChecker(context: Context, table: Table, writer: Writer
   const [info] = await bus.describe([table.topic]);
   if (!info) context.emit(missingTopic(context, table));
 
-  const outbox = await Outbox.open(bus, contract, now);
+  const outbox = await Outbox.open(context);
   const { engine: state, notices } = reconcile(contract, table, info, checkpoint);
   for (const notice of notices) outbox.publish(notice);
   const engine = new TableEngine(contract, table, state, {

@@ -54,7 +54,7 @@ export class GateTask implements Task {
   static async open(context: Context, table: Table, writer: Writer): Promise<GateTask> {
     const { bus, contract } = context;
     const state = await readGateState(bus, contract, table, true);
-    const outbox = await Outbox.open(bus, contract, context.now);
+    const outbox = await Outbox.open(context);
     const commands = await CommandFeed.open(bus, contract, table.name, state.commandsOffset);
     const task = new GateTask(context, table, writer, state, outbox, commands);
     const [journal] = await bus.describe([task.topics.journal]);

@@ -1,14 +1,17 @@
 /** Publishes new revisions of verdicts. The old ones stay on the topic. */
+import { isDeepStrictEqual } from 'node:util';
 import type { Table } from '../../core/contract/table.ts';
 import { verdictId } from '../../core/engine/judge.ts';
 import type { Verdict } from '../../core/events.ts';
+import { decodeEvent } from '../event-format.ts';
 import { Outbox } from '../outbox.ts';
 import { recordsToEnd } from '../read.ts';
 import type { Context } from '../task.ts';
 
 export function sameJudgement(a: Verdict, b: Verdict): boolean {
-  const content = ({ id, name, revision, ...rest }: Verdict): string => JSON.stringify(rest);
-  return content(a) === content(b);
+  // As JSON would store them, whatever the order of their fields.
+  const content = ({ id, name, revision, ...rest }: Verdict): unknown => JSON.parse(JSON.stringify(rest));
+  return isDeepStrictEqual(content(a), content(b));
 }
 
 /** Returns each window's standing verdict: a new revision where the judgement has changed. */
@@ -23,7 +26,7 @@ export async function publishRevisions(
   const writer = await bus.openWriter(`${contract.name}.revise.${table.name}`);
   try {
     const latest = await latestRevisions(context, table, live);
-    const outbox = await Outbox.open(bus, contract, context.now);
+    const outbox = await Outbox.open(context);
     const standing = revised.map((verdict) => {
       const before = latest.get(verdict.start);
       if (before && sameJudgement(before, verdict)) return before;
@@ -53,10 +56,10 @@ async function latestRevisions(
   const topic = contract.topics.verdicts;
   const [info] = await bus.describe([topic]);
   for (const partition of info?.partitions.keys() ?? []) {
-    for await (const { value, headers } of recordsToEnd(bus, { topic, partition, offset: 0 }, true)) {
-      const id = String(headers.find(([name]) => name === 'ce_id')?.[1]);
+    for await (const record of recordsToEnd(bus, { topic, partition, offset: 0 }, true)) {
+      const id = String(record.headers.find(([name]) => name === 'ce_id')?.[1]);
       if (!id.startsWith(`${contract.name}/${table.name}/`) || !/\/r\d+$/.test(id)) continue;
-      const verdict: Verdict = JSON.parse(String(value));
+      const verdict = decodeEvent(record) as Verdict;
       if (verdict.revision > (latest.get(verdict.start)?.revision ?? -1)) latest.set(verdict.start, verdict);
     }
   }

@@ -31,14 +31,14 @@ export class SchemaCatalog {
   }
 
   /** Makes an Avro JSON schema findable, and returns the bytes to put before each body written with it. */
-  async publish(target: SchemaSource, schema: unknown): Promise<Buffer> {
+  async publish(target: SchemaSource, schema: unknown, subject = `${target.topic}-value`): Promise<Buffer> {
     const { topic, schemaFile } = target;
     const type = parseSchema(schema);
     const framing = this.framingToWrite(target);
     if (framing === 'single-object') return singleObjectPrefix(await this.schemaTopic.store(topic, schema));
     if (framing === 'confluent') {
       if (!this.registry) throw cannotWrite(topic, '`framing: confluent` needs `registry` for a schema id');
-      return confluentPrefix(await this.registry.register(`${topic}-value`, schema));
+      return confluentPrefix(await this.registry.register(subject, schema));
     }
     if (schemaFile === undefined) throw cannotWrite(topic, '`framing: none` needs `schema`, an .avsc file');
     if (readingForm(parseSchema(loadSchemaFile(schemaFile))) !== readingForm(type)) {
