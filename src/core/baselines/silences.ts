@@ -15,10 +15,15 @@ export interface Silences {
   longestMs: number;
   firstMs: number | null;
   samples: number;
+  /**
+   * The present silence, sampled once an hour; null once it has fired. It is accepted only when it ends,
+   * or a growing silence would raise its own limit.
+   */
+  ongoing: { atMs: number; silenceMs: number }[] | null;
 }
 
 export function createSilences(): Silences {
-  return { daily: {}, weekly: {}, longestMs: 0, firstMs: null, samples: 0 };
+  return { daily: {}, weekly: {}, longestMs: 0, firstMs: null, samples: 0, ongoing: [] };
 }
 
 /** Takes in the hours on either side, since a feed's day never starts and ends on the minute. */
@@ -27,7 +32,11 @@ export function usualSilenceMs(state: Silences, zone: Zone, atMs: number): numbe
   for (const shift of [-HOUR_MS, 0, HOUR_MS]) {
     const { day, hour, hourOfWeek } = hourOf(zone, atMs + shift);
     const days = state.daily[hour] ?? [];
-    if (days.length < MATURE_DAYS) usual = Math.max(usual, state.longestMs);
+    if (days.length < MATURE_DAYS) {
+      // A new table's first night may have fired. Its second need not.
+      const yesterday = state.weekly[(hourOfWeek + 6 * 24) % (7 * 24)]?.find(([then]) => then === day - 1);
+      usual = Math.max(usual, state.longestMs, yesterday?.[1] ?? 0);
+    }
     for (const [, silence] of days) usual = Math.max(usual, silence);
     // The least of the earlier weeks: one outage is not a rhythm.
     const weeks = (state.weekly[hourOfWeek] ?? []).filter(([then]) => then < day).slice(-WEEKS);
@@ -41,17 +50,27 @@ export function recordSilence(
   zone: Zone,
   atMs: number,
   silenceMs: number,
-  accept: boolean,
+  fired: boolean,
 ): void {
-  const { day, hour, hourOfWeek } = hourOf(zone, atMs);
+  const { day, hourOfWeek } = hourOf(zone, atMs);
   state.firstMs ??= atMs;
   state.weekly[hourOfWeek] ??= [];
   rememberPeak(state.weekly[hourOfWeek], day, silenceMs, WEEKS + 1);
-  if (!accept) return;
-  state.daily[hour] ??= [];
-  rememberPeak(state.daily[hour], day, silenceMs, DAYS);
-  state.longestMs = Math.max(state.longestMs, silenceMs);
-  state.samples++;
+  if (fired) state.ongoing = null;
+  const last = state.ongoing?.at(-1);
+  if (last && hourOf(zone, last.atMs).hourOfWeek === hourOfWeek) state.ongoing?.pop();
+  state.ongoing?.push({ atMs, silenceMs });
+}
+
+export function endSilence(state: Silences, zone: Zone): void {
+  for (const { atMs, silenceMs } of state.ongoing ?? []) {
+    const { day, hour } = hourOf(zone, atMs);
+    state.daily[hour] ??= [];
+    rememberPeak(state.daily[hour], day, silenceMs, DAYS);
+    state.longestMs = Math.max(state.longestMs, silenceMs);
+    state.samples++;
+  }
+  state.ongoing = [];
 }
 
 function hourOf(zone: Zone, atMs: number): { day: number; hour: number; hourOfWeek: number } {

@@ -1,5 +1,11 @@
 /** The age of the newest row, in seconds, at the end of each step of the window. */
-import { createSilences, recordSilence, type Silences, usualSilenceMs } from '../baselines/silences.ts';
+import {
+  createSilences,
+  endSilence,
+  recordSilence,
+  type Silences,
+  usualSilenceMs,
+} from '../baselines/silences.ts';
 import { fires, type Thresholds } from '../evidence/evidence.ts';
 import { latestPerStep } from '../summaries/times.ts';
 import { formatDuration } from '../time/duration.ts';
@@ -51,8 +57,12 @@ export function continuousFreshness(
       const looks: Look[] = [];
       for (let step = 0; startMs + step * stepMs < endMs; step++) {
         const atMs = Math.min(startMs + (step + 1) * stepMs, endMs);
+        if (latest[step] !== undefined) endSilence(state.silences, table.zone);
         state.latestMs = latest[step] ?? state.latestMs;
-        if (state.latestMs !== null) looks.push(look(state, atMs, atMs - state.latestMs, idle));
+        if (state.latestMs === null || partial) continue;
+        const seen = look(state, atMs, atMs - state.latestMs, idle);
+        recordSilence(state.silences, table.zone, atMs, seen.silenceMs, fires(seen.outcome));
+        looks.push(seen);
       }
       if (partial) return partlySeen(counts);
       if (looks.length === 0) {
@@ -64,11 +74,9 @@ export function continuousFreshness(
           reason: 'no row with a usable time yet',
         };
       }
-      for (const { atMs, silenceMs, outcome } of looks) {
-        recordSilence(state.silences, table.zone, atMs, silenceMs, !fires(outcome));
-      }
       const severity = (each: Look): number => each.silenceMs / each.limits.warn;
-      const worst = looks.reduce((a, b) => (severity(b) > severity(a) ? b : a));
+      const fired = looks.filter(({ outcome }) => fires(outcome));
+      const worst = (fired.length > 0 ? fired : looks).reduce((a, b) => (severity(b) > severity(a) ? b : a));
       // A silence that began in an earlier window is the same evidence again.
       return { ...findingOf(worst, counts.rows), escalates: worst.silenceMs <= worst.atMs - startMs };
     },
