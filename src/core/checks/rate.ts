@@ -17,6 +17,8 @@ import { amount, figure, onEvidence, percent } from './wording.ts';
 const DAYS = 7;
 /** A learned rate judges once it has this many windows, or this many days. */
 const MATURE = { windows: 8, days: 3 };
+/** With fewer, a learned rate of zero may only mean that the event is rare. */
+const ROWS_TO_TRUST_ZERO = 1000;
 
 export interface RateState {
   /** Accepted windows, summed by local day. */
@@ -80,7 +82,7 @@ function compare(state: RateState, rule: RateRule, count: number, rows: number, 
   const usual = `${baseline === 'learn' ? 'usual' : 'expected'} ${percent(reference)}`;
   const reason = `${figures(rule, count, rows)}, ${usual}, limit ${percent(reference + thresholds.warn)}`;
   // Where none is the norm, one is a fact.
-  if (baseline === 0) {
+  if (baseline === 0 || (reference === 0 && sum(state, 'rows') >= ROWS_TO_TRUST_ZERO)) {
     return { count, value, reference, outcome: outcomeOf(excess, thresholds), reason, escalates: true };
   }
   const mature = state.days.length >= MATURE.days || sum(state, 'windows') >= MATURE.windows;
