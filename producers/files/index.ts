@@ -36,7 +36,7 @@ export async function produceFiles(options: ProduceFilesOptions): Promise<Produc
   try {
     const staged: StagedTable[] = [];
     for (const [index, table] of tables.entries())
-      staged.push(await stageTable(table, index, sorter, onProgress));
+      staged.push(await stageTable(table, index, sorter, now(), onProgress));
     for (const table of staged) await refuseUnsafeStamps(table, bus, now());
 
     const prefixes: Buffer[] = [];
@@ -65,8 +65,9 @@ async function refuseUnsafeStamps({ table, earliestMs, latestMs }: StagedTable, 
   if (!table.stampWithEventTime || earliestMs > latestMs) return;
   const refusal = (timeMs: number, problem: string, remedy = 'Correct that row') => {
     const row = `Table ${table.name} has a row from ${new Date(timeMs).toISOString()}`;
-    const advice = `${remedy}, or give the table a time column in the contract.`;
-    return new SentinelError('usage', `${row}. As a record's timestamp, ${problem}. ${advice}`);
+    const why = 'A table with freshness deadlines has its event times as record timestamps';
+    const advice = `${remedy}, or remove the deadlines under "freshness" in the contract.`;
+    return new SentinelError('usage', `${row}. ${why}, and ${problem}. ${advice}`);
   };
   if (earliestMs < 0) throw refusal(earliestMs, 'Kafka takes no time before 1970');
   // The default of message.timestamp.after.max.ms since Kafka 4.0.

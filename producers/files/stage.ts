@@ -17,7 +17,7 @@ import { RowEncoder } from './row-encoder.ts';
 import type { RowSorter } from './row-sorter.ts';
 import { Shape } from './shape.ts';
 import type { FileTable } from './table.ts';
-import { firstSoundTime, STATIC, Timeline, UNTIMED } from './timeline.ts';
+import { openTimeline, STATIC, TimeSurvey, UNTIMED } from './timeline.ts';
 
 /** A staged row is these fields, then its key, then its body. A key's length is -1 when there is none. */
 export const STAGED = { table: 0, isRaw: 4, keyLength: 5, key: 9 } as const;
@@ -39,6 +39,7 @@ export async function stageTable(
   table: FileTable,
   index: number,
   sorter: RowSorter,
+  nowMs: number,
   onProgress?: (progress: Progress) => void,
 ): Promise<StagedTable> {
   const declared = table.schemaFile === undefined ? undefined : loadSchemaFile(table.schemaFile);
@@ -71,7 +72,16 @@ export async function stageTable(
     throw new SentinelError('schema', `${table.schemaFile} must be a record, with a field for each column.`);
   }
   const staged = { table, schema, rows: 0, undecodable: 0, earliestMs: Infinity, latestMs: -Infinity };
-  await pass('encoding', (root, onBytes) => stageFile(root, type, index, staged, sorter, onBytes));
+  const time = table.static ? undefined : table.time;
+  const survey = new TimeSurvey(table, nowMs);
+  if (time) await pass('dating', (root, onBytes) => survey.read(root.file, onBytes));
+  const isSound = survey.finish();
+  await pass('encoding', async (root, onBytes) => {
+    const sendTimeOf = time
+      ? await openTimeline(root.file.source, timeReader(root, time), isSound)
+      : () => (table.static ? STATIC : UNTIMED);
+    await stageFile(root, type, index, staged, sorter, sendTimeOf, onBytes);
+  });
   return staged;
 }
 
@@ -81,6 +91,7 @@ async function stageFile(
   index: number,
   staged: StagedTable,
   sorter: RowSorter,
+  sendTimeOf: (row: RowCursor) => number,
   onBytes: (done: number) => void,
 ): Promise<void> {
   const { table } = staged;
@@ -90,17 +101,6 @@ async function stageFile(
   const schemaName = table.schemaFile ?? 'the schema inferred before the file changed';
   const decode = compileReader(type, []);
   const writeKey = keyWriter(root, table.key ?? [], out);
-  const timeOf = table.static || !table.time ? undefined : timeReader(root, table.time);
-  const timeline = new Timeline(
-    timeOf ? await firstSoundTime(source, timeOf) : Number.NaN,
-    (timeMs, bytes) => {
-      if (timeMs > UNTIMED) {
-        staged.earliestMs = Math.min(staged.earliestMs, timeMs);
-        staged.latestMs = Math.max(staged.latestMs, timeMs);
-      }
-      sorter.add(table.static ? STATIC : timeMs, bytes);
-    },
-  );
   out.bytes.writeInt32LE(index, STAGED.table);
 
   function stageRow(row: RowCursor): void {
@@ -121,13 +121,17 @@ async function stageFile(
         `the row takes ${out.at} bytes, over the limit of 1 MB. Shorten it.`,
       );
     }
-    timeline.add(timeOf ? timeOf(row) : Number.NaN, out.written());
+    const timeMs = sendTimeOf(row);
+    sorter.add(timeMs, out.written());
+    if (timeMs > UNTIMED) {
+      staged.earliestMs = Math.min(staged.earliestMs, timeMs);
+      staged.latestMs = Math.max(staged.latestMs, timeMs);
+    }
     if (row.fault) staged.undecodable++;
     else staged.rows++;
   }
 
   await forEachRow(source, stageRow, { onBytes });
-  timeline.finish();
 }
 
 function timeReader(root: Place, column: string) {

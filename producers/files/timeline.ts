@@ -1,65 +1,65 @@
 /** Gives each row of a file the time at which it is sent. One without a usable time takes a neighbour's. */
+import { scanRows } from '../../src/codecs/files/scan.ts';
 import type { RowCursor, RowSource } from '../../src/codecs/files/source.ts';
 import { forEachRow } from '../../src/codecs/files/spelling.ts';
-import { YEAR_MS } from '../../src/core/time/zone.ts';
+import { planOf } from '../../src/core/contract/table.ts';
+import { Booker } from '../../src/core/engine/booker.ts';
+import { freshScript } from '../../src/core/engine/decisions.ts';
+import { StraySurvey } from '../../src/core/engine/stray-survey.ts';
+import type { OpenFile } from './place.ts';
+import type { FileTable } from './table.ts';
 
 /** Before any row with a time. Static tables come earlier still. */
 export const UNTIMED = -Number.MAX_VALUE;
 export const STATIC = -Infinity;
 
-type Send = (timeMs: number, bytes: Uint8Array) => void;
+/** Books the times of a table's files as `check` does, so that both find the same strays. */
+export class TimeSurvey {
+  private readonly strays = new StraySurvey(0);
+  private readonly bookers: Booker[] = [];
 
-const isNear = (a: number, b: number) => Math.abs(a - b) <= YEAR_MS;
-
-/** The first time that is near the next one. NaN when none is: a table with a row every few years has no strays. */
-export async function firstSoundTime(source: RowSource, timeOf: (row: RowCursor) => number): Promise<number> {
-  let lastMs = Number.NaN;
-  let found = false;
-  const visit = (row: RowCursor) => {
-    const timeMs = found ? Number.NaN : timeOf(row);
-    if (Number.isNaN(timeMs)) return;
-    found = isNear(timeMs, lastMs);
-    if (!found) lastMs = timeMs;
-  };
-  await forEachRow(source, visit, { isDone: () => found });
-  return found ? lastMs : Number.NaN;
-}
-
-export class Timeline {
-  private previousMs = Number.NaN;
-  /** A row far from the one before it. The next time shows whether it is a stray or a new beginning. */
-  private held: Buffer | undefined;
-
-  /** `soundMs` is from `firstSoundTime`, and then follows the last row that went at its own time. */
   constructor(
-    private soundMs: number,
-    private readonly send: Send,
+    private readonly table: FileTable,
+    private readonly nowMs: number,
   ) {}
 
-  add(timeMs: number, bytes: Buffer): void {
-    if (Number.isNaN(this.soundMs)) {
-      if (!Number.isNaN(timeMs)) this.previousMs = timeMs;
-      this.send(Number.isNaN(this.previousMs) ? UNTIMED : this.previousMs, bytes);
-    } else if (Number.isNaN(timeMs)) {
-      this.send(this.soundMs, bytes);
-    } else {
-      const isSound = isNear(timeMs, this.previousMs);
-      this.release(isSound);
-      this.previousMs = timeMs;
-      // A row between two strays is still in step with the file.
-      if (isSound || isNear(timeMs, this.soundMs)) {
-        this.soundMs = timeMs;
-        this.send(timeMs, bytes);
-      } else this.held = Buffer.from(bytes);
-    }
+  async read({ source, options }: OpenFile, onBytes: (done: number) => void): Promise<void> {
+    const { table, strays, nowMs } = this;
+    const rules = { time: table.time ?? null, timezone: table.plan.timezone, graceMs: 0 };
+    const booker = new Booker(freshScript(0, rules, null, false), {
+      source: 'file',
+      timeVector: 0,
+      onBooked: (booked) => strays.note(booked, nowMs),
+    });
+    this.bookers.push(booker);
+    await scanRows(source, options, planOf([], rules), (block) => booker.book(block, nowMs), onBytes);
   }
 
-  finish(): void {
-    this.release(false);
+  /** Once every file is read: the test of whether a row goes at its own time. */
+  finish(): (timeMs: number) => boolean {
+    const latestMs = () => this.bookers.reduce((most, each) => Math.max(most, each.latestMs), -Infinity);
+    for (const booker of this.bookers) booker.settle(latestMs(), this.nowMs);
+    // Files that lie wholly in the future have no sound time to compare the others with.
+    if (latestMs() === -Infinity) return (timeMs) => !Number.isNaN(timeMs);
+    this.strays.widen();
+    return (timeMs) => this.strays.trusts(timeMs);
   }
+}
 
-  private release(isSound: boolean): void {
-    if (this.held) this.send(isSound ? this.previousMs : this.soundMs, this.held);
-    this.held = undefined;
-  }
+/** Returns the time to send each row at. Call it with the file's rows in order. */
+export async function openTimeline(
+  source: RowSource,
+  timeOf: (row: RowCursor) => number,
+  isSound: (timeMs: number) => boolean,
+): Promise<(row: RowCursor) => number> {
+  let soundMs = UNTIMED;
+  const follow = (row: RowCursor): number => {
+    const timeMs = timeOf(row);
+    if (isSound(timeMs)) soundMs = timeMs;
+    return soundMs;
+  };
+  // Rows above the first sound time go with it.
+  const isDone = () => soundMs > UNTIMED;
+  await forEachRow(source, (row) => isDone() || follow(row), { isDone });
+  return follow;
 }

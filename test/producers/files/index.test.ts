@@ -18,7 +18,12 @@ describe('order', () => {
     ['a stray beside its neighbour', ['2024-01-02', '2024-01-03', '1970-01-01', '2024-01-01'], [3, 0, 1, 2]],
     ['strays at both ends', ['2099-01-01', '2024-01-02', '2024-01-01', '1970-01-01'], [2, 3, 0, 1]],
     ['a new era in its own place', ['2024-01-01', '2024-01-02', '2020-01-01', '2020-01-02'], [2, 3, 0, 1]],
-    ['a sparse table by time', ['2024-01-01', '2010-01-01', '2017-01-01'], [1, 2, 0]],
+    [
+      'a lone time within the span by time',
+      ['2024-01-01', '2024-01-02', '2017-01-01', '2010-01-01', '2010-01-02'],
+      [3, 4, 2, 0, 1],
+    ],
+    ['a file from the future by time', ['2040-01-01', '2031-01-01', '2035-01-01'], [1, 2, 0]],
   ])('sends %s', async (_, times, order) => {
     const log = await openLog();
     const table = timed(times);
