@@ -13,11 +13,15 @@ const BACKLOG_COMMIT_MS = SECOND_MS;
 const ROUTINE_COMMIT_MS = 5 * SECOND_MS;
 const TRANSACTION_BYTES = 16 * 1024 * 1024;
 
+/** Whether more input is at hand, none is, or the task is about to stop. */
+export type Moment = 'backlog' | 'drained' | 'last';
+
 export class Committer {
-  lastVerdict: Checkpoint['lastVerdict'];
-  judgedContents: Checkpoint['judgedContents'];
+  private lastVerdict: Checkpoint['lastVerdict'];
+  private judged: Pick<Checkpoint, 'judgedContents' | 'revisions'>;
   private committedMs: number;
   private committedOffsets: readonly number[];
+  private checkpointOffsets: readonly number[];
   private readonly track: (tieOut: { read: number; pending: number }) => void;
 
   constructor(
@@ -25,11 +29,14 @@ export class Committer {
     private readonly writer: Writer,
     private readonly base: Checkpoint,
   ) {
-    const { context, engine, input } = parts;
+    const { context, engine } = parts;
     this.lastVerdict = base.lastVerdict;
-    this.judgedContents = engine.table.static ? base.judgedContents : null;
+    this.judged = {
+      judgedContents: engine.table.static ? base.judgedContents : null,
+      revisions: base.revisions,
+    };
     this.committedMs = context.now();
-    this.committedOffsets = [...input.offsets];
+    this.committedOffsets = this.checkpointOffsets = this.bookedOffsets();
     this.track = context.tally.track(engine.table.name);
   }
 
@@ -37,37 +44,42 @@ export class Committer {
     return this.parts.outbox.bytes + this.parts.journal.keyBytes >= TRANSACTION_BYTES;
   }
 
+  get judgedContents(): string | null {
+    return this.judged.judgedContents;
+  }
+
   publish(events: readonly SentinelEvent[]): void {
     for (const event of events) {
       this.parts.outbox.publish(event);
       if (event.type !== 'verdict') continue;
-      const { status, start, end, revision } = event;
-      this.lastVerdict = { status, start, end, revision };
+      const { status, start, end } = event;
+      this.lastVerdict = { status, start, end };
     }
   }
 
-  /** `drained` says that no more input is at hand. */
-  isDue(drained: boolean): boolean {
+  /** Judges a static table, which now holds `contents`. */
+  revise(contents: string): void {
+    const { revisions } = this.judged;
+    this.judged = { judgedContents: contents, revisions: revisions + 1 };
+    this.publish(this.parts.engine.revise(revisions, false).events);
+  }
+
+  isDue(moment: Moment): boolean {
     const { context, outbox, publisher } = this.parts;
     const waitedMs = context.now() - this.committedMs;
     const urgent = outbox.hasEvents || publisher?.urgent;
-    if (this.full || (urgent && (drained || waitedMs >= BACKLOG_COMMIT_MS))) return true;
-    return waitedMs >= ROUTINE_COMMIT_MS && this.dirty;
+    if (this.full || (urgent && (moment !== 'backlog' || waitedMs >= BACKLOG_COMMIT_MS))) return true;
+    if (moment !== 'last' && waitedMs < ROUTINE_COMMIT_MS) return false;
+    return publisher?.dirty || this.movedFrom(this.committedOffsets) || this.needsCheckpoint(moment);
   }
 
-  get dirty(): boolean {
-    const { outbox, publisher, input } = this.parts;
-    const moved = input.offsets.some((offset, at) => offset !== this.committedOffsets[at]);
-    return outbox.hasEvents || moved || publisher?.dirty === true;
-  }
-
-  async commit(): Promise<void> {
-    const { context, engine, input, publisher, outbox } = this.parts;
+  async commit(moment: Moment): Promise<void> {
+    const { context, engine, publisher, outbox } = this.parts;
     const { table } = engine;
     const tieOut = engine.tieOut();
-    if (outbox.hasEvents) this.writeCheckpoint();
+    if (this.needsCheckpoint(moment)) this.writeCheckpoint();
     if (publisher?.dirty) publisher.write(context.now());
-    const offsets = [...input.offsets];
+    const offsets = this.bookedOffsets();
     const positions = offsets.map((offset, partition) => ({ topic: table.topic, partition, offset }));
     const { writes, events } = outbox.take();
     await this.writer.commit(
@@ -80,20 +92,40 @@ export class Committer {
     if (!table.static) this.track(tieOut);
   }
 
+  /** Reading open windows again after a restart does not set them back. */
+  private bookedOffsets(): number[] {
+    return this.parts.engine.bookers.map((booker) => booker.scriptFrom(booker.cursor()).recordedTo);
+  }
+
+  private movedFrom(offsets: readonly number[]): boolean {
+    return this.bookedOffsets().some((offset, at) => offset !== offsets[at]);
+  }
+
+  /** Before a stop too, so that what the clock ruled on open windows' rows still holds at the next start. */
+  private needsCheckpoint(moment: Moment): boolean {
+    const { engine, outbox } = this.parts;
+    return (
+      outbox.hasEvents ||
+      (moment === 'last' && !engine.table.static && this.movedFrom(this.checkpointOffsets))
+    );
+  }
+
   private writeCheckpoint(): void {
     const { context, engine, closer, input, journal, commands, outbox, info } = this.parts;
-    const state = journal.seal();
+    const windowed = !engine.table.static;
+    const state = windowed ? journal.seal() : engine.save();
     journal.expire(context.now() - context.contract.historyMs);
     const checkpoint: Checkpoint = {
       ...this.base,
-      // While the topic is missing, remember how far it had been read, so that its return is noticed.
-      engine: info ? state : { ...state, scripts: this.base.engine.scripts },
+      // While the topic is missing or the table is static, remember how far its windows had been judged.
+      engine: info && windowed ? state : { ...this.base.engine, judge: state.judge },
       closer: closer.state,
       commandsOffset: commands.offset,
       verified: [...input.verified],
       lastVerdict: this.lastVerdict,
-      judgedContents: this.judgedContents,
+      ...this.judged,
     };
     writeSlot(outbox, stateTopics(context.contract, engine.table).state, 'checkpoint', checkpoint);
+    this.checkpointOffsets = this.bookedOffsets();
   }
 }

@@ -34,14 +34,15 @@ export class JournalWriter {
   private steps: Step[] = [];
   private keys: Int32Array[] = [];
   private snapshot: JournalEntry['snapshot'];
+  /** The contract or the topic may have changed while no checker ran, so a replay must be able to start here. */
+  private snapshotDue = true;
   private fromMs: number | null;
   private cursors: Cursor[];
 
   constructor(
     private readonly engine: TableEngine,
     private readonly place: JournalPlace,
-    /** The scripts have a break in them, so a replay must be able to start here. */
-    private snapshotDue: boolean,
+    private broken: JournalEntry['broken'],
   ) {
     const state = engine.save();
     this.fromMs = state.closedThroughMs;
@@ -58,7 +59,8 @@ export class JournalWriter {
   close(window: number, closing: Closing, parents: readonly ParentView[], nowMs: number): Closed {
     const { engine, place } = this;
     if (this.needsSnapshot(window, nowMs)) {
-      this.snapshot = structuredClone(this.seal().judge ?? undefined);
+      const { judge } = this.steps.length > 0 ? this.seal() : engine.save();
+      this.snapshot = structuredClone(judge ?? undefined);
       this.snapshotDue = false;
       const startMs = Math.max(engine.table.grid.startOf(window), engine.closedThroughMs);
       place.index.marks.push({ startMs, writtenMs: nowMs, record: place.index.next, offset: this.endOffset });
@@ -79,20 +81,22 @@ export class JournalWriter {
 
   interject(interjection: Interjection, backfill: boolean): SentinelEvent[] {
     const events = this.engine.interject(interjection, backfill);
-    if (events.length > 0 && !this.engine.table.static)
-      this.steps.push({ interjection, cleared: clears(events) });
+    if (events.length > 0) this.steps.push({ interjection, cleared: clears(events) });
     return events;
   }
 
-  /** Ends the entry, and returns the state from which the next one starts. */
+  /**
+   * Ends the entry, and returns the state from which the next one starts. An entry without steps is written
+   * too: a checkpoint may pass decisions that the gate and a replay can find nowhere else.
+   */
   seal(): EngineState {
     const { engine, place } = this;
     const state = engine.save();
-    if (this.steps.length === 0) return state;
     const entry: JournalEntry = {
       topicId: place.topicId,
       fromMs: this.fromMs,
       scripts: engine.bookers.map((booker, partition) => booker.scriptFrom(this.cursors[partition])),
+      broken: this.broken,
       snapshot: this.snapshot,
       keyColumns: keyColumnsOf(engine.table),
       steps: this.steps,
@@ -101,6 +105,7 @@ export class JournalWriter {
     this.steps = [];
     this.keys = [];
     this.keyBytes = 0;
+    this.broken = [];
     this.snapshot = undefined;
     this.fromMs = state.closedThroughMs;
     this.cursors = state.scripts.map(({ cursor }) => cursor);

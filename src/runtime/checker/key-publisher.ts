@@ -67,15 +67,17 @@ export class KeyPublisher {
   }
 
   get dirty(): boolean {
-    return this.urgent || this.positions.some((position, at) => position !== this.published.positions[at]);
+    return this.urgent || this.hasNewKeys || this.progress.progressMs !== this.published.progressMs;
+  }
+
+  private get hasNewKeys(): boolean {
+    return this.positions.some((position, at) => position !== this.published.positions[at]);
   }
 
   /** Whether a child may be waiting for what has not been published. */
   get urgent(): boolean {
     const { progress, published } = this;
-    if (!this.announced || (progress.quiet && !published.quiet)) return true;
-    if (progress.quiet && this.positions.some((position, at) => position !== published.positions[at]))
-      return true;
+    if (!this.announced || (progress.quiet && (!published.quiet || this.hasNewKeys))) return true;
     const windowOf = ({ grid, rules }: Table, { progressMs }: typeof progress): number =>
       progressMs === null ? -Infinity : grid.indexOf(progressMs - rules.graceMs);
     return this.children.some((child) => windowOf(child, progress) > windowOf(child, published));

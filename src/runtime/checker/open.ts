@@ -26,7 +26,7 @@ export async function openChecker(context: Context, table: Table, writer: Writer
   if (!info) context.emit(missingTopic(context, table));
 
   const outbox = await Outbox.open(context);
-  const { engine: state, notices } = reconcile(contract, table, info, checkpoint);
+  const { engine: state, broken, notices } = reconcile(contract, table, info, checkpoint);
   for (const notice of notices) outbox.publish(notice);
   const engine = new TableEngine(contract, table, state, {
     source: 'log',
@@ -40,7 +40,7 @@ export async function openChecker(context: Context, table: Table, writer: Writer
   const input = new Input(context, engine, closer, publisher, info, checkpoint?.verified ?? []);
   await input.verifyColumns();
   const place = { topic: topics.journal, topicId: base.topicId, index: base.journal, outbox };
-  const journal = new JournalWriter(engine, place, notices.length > 0);
+  const journal = new JournalWriter(engine, place, broken);
   const commands = await CommandFeed.open(bus, contract, table.name, checkpoint?.commandsOffset);
   const parents = await ParentFeed.openAll(context, engine);
   const parts = { context, engine, closer, input, publisher, journal, commands, parents, outbox, info };
@@ -49,6 +49,8 @@ export async function openChecker(context: Context, table: Table, writer: Writer
 
 function baseOf(table: Table, info: TopicInfo | undefined, saved: Checkpoint | undefined): Checkpoint {
   const fresh = {
+    topic: table.topic,
+    topicId: null,
     engine: { closedThroughMs: null, scripts: [], judge: null },
     closer: null,
     journal: { first: 0, next: 0, marks: [] },
@@ -56,8 +58,9 @@ function baseOf(table: Table, info: TopicInfo | undefined, saved: Checkpoint | u
     verified: [],
     lastVerdict: null,
     judgedContents: null,
+    revisions: 0,
   };
-  return { ...fresh, ...saved, topic: table.topic, topicId: info?.id ?? saved?.topicId ?? null };
+  return { ...fresh, ...saved, ...(info && !table.static && { topic: table.topic, topicId: info.id }) };
 }
 
 function missingTopic({ contract, until }: Context, table: Table) {

@@ -66,10 +66,10 @@ export class ParentFeed {
   async rewindTo(window: number, view: ParentView | undefined): Promise<void> {
     const until = view?.offset ?? Infinity;
     while (this.offset < until) {
-      const before = this.offset;
       const [fetched] = await this.context.bus.fetch([this.position], { maxBytes: FETCH_BYTES, waitMs: 0 });
-      if (!fetched.outOfRange) this.take(fetched, until);
-      if (this.offset === before) break;
+      if (fetched.outOfRange) break;
+      this.take(fetched, until);
+      if (this.offset >= fetched.end) break;
     }
     this.index.lacks = view ? view.lacks : this.lacks(window);
   }

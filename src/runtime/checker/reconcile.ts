@@ -2,6 +2,7 @@
 import type { TopicInfo } from '../../bus/port.ts';
 import type { Contract } from '../../core/contract/contract.ts';
 import type { Table } from '../../core/contract/table.ts';
+import { Booker } from '../../core/engine/booker.ts';
 import { freshScript, type Script, withRules } from '../../core/engine/decisions.ts';
 import { noticeOf } from '../../core/engine/notice.ts';
 import type { EngineState } from '../../core/engine/table-engine.ts';
@@ -10,6 +11,8 @@ import type { Checkpoint } from '../state/checkpoint.ts';
 
 export interface Reconciled {
   readonly engine: EngineState;
+  /** Partitions that go on after a gap. */
+  readonly broken: number[];
   readonly notices: Notice[];
 }
 
@@ -24,9 +27,9 @@ export function reconcile(
     notices.push(noticeOf(contract, table, code, `${info?.id}/${subject}`, message));
   };
   const ranges = info?.partitions ?? [];
-  // A static table is read whole each time, and so is one that has been static until now.
+  // A static table is read whole each time.
   const closedThroughMs = table.static ? null : (saved?.engine.closedThroughMs ?? null);
-  let scripts = table.static || saved?.judgedContents ? [] : (saved?.engine.scripts ?? []);
+  let scripts = table.static ? [] : (saved?.engine.scripts ?? []);
 
   const shrunk = scripts.some(({ recordedTo }, at) => !(recordedTo <= ranges[at]?.highWatermark));
   const replaced = info !== undefined && scripts.length > 0 && (saved?.topicId !== info.id || shrunk);
@@ -48,11 +51,13 @@ export function reconcile(
     );
   }
 
+  const broken: number[] = [];
   const resumed = ranges.map(({ start }, partition): Script => {
     const script = scripts[partition];
     if (script && script.cursor.offset >= start) return withRules(script, table.rules);
     const from = script?.cursor.offset ?? (scripts.length > 0 ? 0 : start);
     if (from < start) {
+      broken.push(partition);
       const lost = `Offsets ${from} to ${start - 1} of ${table.topic} partition ${partition}`;
       notice(
         'offsets-lost',
@@ -62,13 +67,23 @@ export function reconcile(
       );
     }
     // Rows that were already read keep their decisions, or some would be judged twice.
-    if (script && script.recordedTo > start) {
-      return withRules(
-        { ...script, cursor: { ...script.cursor, offset: start, resumedMs: 'pending' } },
-        table.rules,
-      );
-    }
+    if (script && script.recordedTo > start) return withRules(skipTo(script, start), table.rules);
     return freshScript(start, table.rules, closedThroughMs, start > 0 || replaced);
   });
-  return { engine: { closedThroughMs, scripts: resumed, judge: saved?.engine.judge ?? null }, notices };
+  return {
+    engine: { closedThroughMs, scripts: resumed, judge: saved?.engine.judge ?? null },
+    broken,
+    notices,
+  };
+}
+
+/** Takes the cursor over a gap, and through the decisions in it. The first time after it is marked. */
+function skipTo(script: Script, offset: number): Script {
+  const booker = new Booker(script, { source: 'log', timeVector: 0, onBooked: () => {} });
+  booker.reach(offset);
+  const cursor = { ...booker.cursor(), previousMs: null, resumedMs: 'pending' } as const;
+  const decisions = script.decisions.filter(
+    (each) => each.offset > offset || (each.offset === offset && each.kind === 'ruling'),
+  );
+  return { ...script, cursor, decisions };
 }

@@ -6,10 +6,10 @@ import { SECOND_MS } from '../../core/time/zone.ts';
 import { FETCH_BYTES } from '../read.ts';
 import { stateTopics } from '../state/topics.ts';
 import type { StepResult, Task } from '../task.ts';
-import type { Committer } from './committer.ts';
+import type { Committer, Moment } from './committer.ts';
 import type { Parts } from './parts.ts';
 
-/** How often to look for added partitions or a replaced topic when no window is closing. */
+/** How often to look for added partitions or a replaced topic when there is nothing to commit. */
 const DESCRIBE_EVERY_MS = 10 * SECOND_MS;
 /** A static table is judged once its load has paused for this long. */
 const STATIC_PAUSE_MS = 2 * SECOND_MS;
@@ -46,9 +46,6 @@ export class CheckerTask implements Task {
     const finished = context.until && input.readBacklog;
     if (context.until && finished) closer.finish(context.until.startedMs);
     const mayClose = engine.table.static ? this.staticChanged(seen) : engine.readyWindow() !== undefined;
-    const describeDue = !this.parts.info || context.now() - this.describedMs >= DESCRIBE_EVERY_MS;
-    // Before a close, too: the rows of a partition that was not known would all come out late.
-    if ((describeDue || (mayClose && moved && drained)) && (await this.topicChanged())) return 'stale';
     const closed = mayClose && (await (engine.table.static ? this.revise() : this.closeWindows(seen)));
 
     const silence = closer.silence();
@@ -57,15 +54,24 @@ export class CheckerTask implements Task {
     const progressMs = input.abreast && !engine.table.static ? closer.progressMs() : -Infinity;
     publisher?.report(input.offsets, progressMs, quiet);
 
-    const due = finished ? this.committer.dirty : this.committer.isDue(drained);
-    if (due) await this.committer.commit();
-    this.busy = moved || closed || due;
+    const committed = await this.commitIfDue(finished ? 'last' : drained ? 'drained' : 'backlog');
+    if (committed === 'stale') return 'stale';
+    this.busy = moved || closed || committed;
     const blocked = mayClose && !closed;
-    return this.busy ? 'busy' : finished && !blocked && this.parts.commands.caughtUp ? 'done' : 'idle';
+    return this.busy ? 'busy' : finished && !blocked ? 'done' : 'idle';
   }
 
   async flush(): Promise<void> {
-    if (this.committer.dirty) await this.committer.commit();
+    await this.commitIfDue('last');
+  }
+
+  /** Nothing is committed on an old picture of the topic: a partition that it lacks would come out all late. */
+  private async commitIfDue(moment: Moment): Promise<boolean | 'stale'> {
+    const due = this.committer.isDue(moment);
+    const lookDue = !this.parts.info || this.parts.context.now() - this.describedMs >= DESCRIBE_EVERY_MS;
+    if ((due || lookDue) && (await this.topicChanged())) return 'stale';
+    if (due) await this.committer.commit(moment);
+    return due;
   }
 
   /** Undefined when a topic no longer has the offsets that were asked for. */
@@ -82,7 +88,7 @@ export class CheckerTask implements Task {
 
     const [commandsFetched, ...parentsFetched] = fetched.slice(inputs.length);
     for (const [at, feed] of parents.entries()) feed.take(parentsFetched[at]);
-    for (const command of commands.take(commandsFetched)) {
+    for (const command of await commands.take(commandsFetched)) {
       if (command.action !== 'clear') continue;
       const { id, atMs, who, why, incidents } = command;
       this.committer.publish(journal.interject({ kind: 'clear', id, atMs, who, why, incidents }, false));
@@ -172,13 +178,10 @@ export class CheckerTask implements Task {
   }
 
   private async revise(): Promise<boolean> {
-    const { context, engine, parents } = this.parts;
+    const { context, parents } = this.parts;
     if (!(await this.parentsAllow(0, context.now()))) return false;
     for (const feed of parents) feed.view(0);
-    const { committer } = this;
-    const revision = committer.judgedContents === null ? 0 : (committer.lastVerdict?.revision ?? 0) + 1;
-    committer.judgedContents = this.staticContents();
-    committer.publish(engine.revise(revision, false).events);
+    this.committer.revise(this.staticContents());
     return true;
   }
 }

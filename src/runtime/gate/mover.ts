@@ -199,7 +199,7 @@ export class Mover {
   reportLost(partition: number, resumeAt: number): void {
     const { context, table, state } = this;
     const from = state.positions[partition];
-    if (resumeAt <= from) return;
+    if (!(resumeAt > from)) return;
     const message = `Offsets ${from} to ${resumeAt - 1} of ${table.topic} partition ${partition} were deleted before the gate moved them. Raise the topic's retention.`;
     this.outbox.publish(
       noticeOf(

@@ -58,7 +58,7 @@ export async function rebook(
     const options = { maxBytes: context.fetchBytes ?? FETCH_BYTES, waitMs: 0 };
     const [fetched] = await context.bus.fetch([{ ...position, offset }], options);
     if (fetched.outOfRange) return undefined;
-    if (fetched.next === offset) {
+    if (offset >= fetched.end) {
       // Compaction took the neighbour that the checker saw.
       booker.settle(booker.latestMs, Infinity);
       break;

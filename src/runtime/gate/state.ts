@@ -74,7 +74,8 @@ export function takeEntry(state: GateState, entry: JournalEntry): void {
     const earlier = state.scripts[partition];
     // The checker starts a partition over when its log was truncated.
     const continues = earlier !== undefined && script.recordedTo >= earlier.recordedTo;
-    state.scripts[partition] = continues ? continueScript(earlier, script) : script;
+    const joined = continues && !entry.broken.includes(partition);
+    state.scripts[partition] = joined ? continueScript(earlier, script) : script;
     if (!continues) state.positions[partition] = state.judgedTo[partition] = script.cursor.offset;
   });
   let throughMs = entry.fromMs;

@@ -91,9 +91,9 @@ export class GateTask implements Task {
       maxBytes: FETCH_BYTES,
       waitMs: context.until ? 0 : waitMs,
     });
-    if (journal.outOfRange) return 'stale';
+    if (journal.outOfRange || asked.outOfRange) return 'stale';
     // Commands are about windows that were held when they were given, so they come before newer verdicts.
-    const decisions = commands.take(asked).filter((command) => this.obey(command));
+    const decisions = (await commands.take(asked)).filter((command) => this.obey(command));
     if (decisions.length > 0) return undefined;
 
     const before = state.journalOffset;
@@ -102,13 +102,14 @@ export class GateTask implements Task {
       if (!blob) continue;
       const entry = blob.header<JournalEntry>();
       if (entry.topicId !== state.topicId) this.giveUpInput();
+      else for (const at of entry.broken) this.mover.reportLost(at, entry.scripts[at].cursor.offset);
       takeEntry(state, entry);
       state.journalOffset = blob.next;
     }
     const moved = journal.next > this.journalOffset;
     this.journalOffset = journal.next;
     if (state.journalOffset !== before) return undefined;
-    if (moved || !commands.caughtUp) return 'busy';
+    if (moved) return 'busy';
     return context.until && journal.next >= journal.highWatermark ? 'done' : 'idle';
   }
 

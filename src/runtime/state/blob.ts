@@ -82,7 +82,7 @@ export class BlobAssembler {
   }
 }
 
-function foreignRecord(place: string, cause?: unknown): SentinelError {
+export function foreignRecord(place: string, cause?: unknown): SentinelError {
   return new SentinelError(
     'corrupt',
     `${place}: this is not state in format ${STATE_FORMAT}. If a newer release wrote it, upgrade. ` +

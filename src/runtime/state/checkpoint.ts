@@ -10,8 +10,8 @@ import { stateTopics } from './topics.ts';
 
 /** Written in the same transaction as the verdicts that led to it. */
 export interface Checkpoint {
+  /** The topic that the engine's scripts belong to. Its id is null until there are some. */
   readonly topic: string;
-  /** Null until the topic exists. */
   readonly topicId: string | null;
   readonly engine: EngineState;
   readonly closer: CloserState | null;
@@ -19,9 +19,10 @@ export interface Checkpoint {
   readonly commandsOffset: number;
   /** Columns that were once found in the topic's schema. If one vanishes later, that is a finding and no error. */
   readonly verified: readonly string[];
-  readonly lastVerdict: Pick<Verdict, 'status' | 'start' | 'end' | 'revision'> | null;
-  /** What a static table held when it was last judged. */
+  readonly lastVerdict: Pick<Verdict, 'status' | 'start' | 'end'> | null;
+  /** What a static table held when it was last judged, and how many such verdicts it has had. */
   readonly judgedContents: string | null;
+  readonly revisions: number;
 }
 
 /** How far a parent has come. Its children read it from the keys topic, behind the keys that it covers. */

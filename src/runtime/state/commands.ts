@@ -2,10 +2,10 @@
 import { randomUUID } from 'node:crypto';
 import type { Bus, Fetched, Position } from '../../bus/port.ts';
 import { BatchBuilder } from '../../codecs/batch-builder.ts';
-import { recordsOf } from '../../codecs/record-batch.ts';
+import type { LogRecord } from '../../codecs/record-batch.ts';
 import type { Contract } from '../../core/contract/contract.ts';
-import { SentinelError } from '../../core/errors.ts';
-import { STATE_FORMAT } from './blob.ts';
+import { recordsToEnd } from '../read.ts';
+import { foreignRecord, STATE_FORMAT } from './blob.ts';
 import { commandTopic } from './topics.ts';
 
 export type Request = { readonly table: string; readonly who: string; readonly why: string } & (
@@ -32,41 +32,45 @@ export async function sendCommand(
 
 /** One table's commands. */
 export class CommandFeed {
-  /** Whether the last fetch met the end. */
-  caughtUp = false;
-
-  constructor(
-    private readonly contract: Contract,
+  private constructor(
+    private readonly bus: Bus,
+    private readonly topic: string,
     private readonly table: string,
     public offset: number,
   ) {}
 
-  get position(): Position {
-    return { topic: commandTopic(this.contract), partition: 0, offset: this.offset };
-  }
-
-  take(fetched: Fetched): Command[] {
-    if (fetched.outOfRange) {
-      throw new SentinelError('gone', `Topic ${this.position.topic} no longer has offset ${this.offset}.`);
-    }
-    const mine = [...recordsOf(fetched.batches, this.offset)].filter(({ key }) => String(key) === this.table);
-    this.offset = fetched.next;
-    this.caughtUp = fetched.next >= fetched.end;
-    return mine.map(({ value, offset }) => {
-      const command: Command = JSON.parse(String(value));
-      if (command.format === STATE_FORMAT) return command;
-      const place = `Topic ${this.position.topic}, offset ${offset}`;
-      throw new SentinelError(
-        'corrupt',
-        `${place}: a newer release wrote this command. Upgrade this instance.`,
-      );
-    });
-  }
-
   /** Starts over if the topic was emptied or created again since `offset` was stored. */
   static async open(bus: Bus, contract: Contract, table: string, offset = 0): Promise<CommandFeed> {
-    const [info] = await bus.describe([commandTopic(contract)]);
+    const topic = commandTopic(contract);
+    const [info] = await bus.describe([topic]);
     const { start, highWatermark } = info?.partitions[0] ?? { start: 0, highWatermark: 0 };
-    return new CommandFeed(contract, table, offset < start || offset > highWatermark ? start : offset);
+    return new CommandFeed(bus, topic, table, offset < start || offset > highWatermark ? start : offset);
+  }
+
+  get position(): Position {
+    return { topic: this.topic, partition: 0, offset: this.offset };
+  }
+
+  /** All that wait, so that their effect does not depend on how many one fetch holds. */
+  async take({ end }: Fetched): Promise<Command[]> {
+    const commands: Command[] = [];
+    if (end <= this.offset) return commands;
+    for await (const record of recordsToEnd(this.bus, this.position)) {
+      if (String(record.key) === this.table) commands.push(this.parse(record));
+      this.offset = record.offset + 1;
+    }
+    this.offset = Math.max(this.offset, end);
+    return commands;
+  }
+
+  private parse({ value, offset }: LogRecord): Command {
+    let cause: unknown;
+    try {
+      const command: Command = JSON.parse(String(value));
+      if (command.format === STATE_FORMAT) return command;
+    } catch (error) {
+      cause = error;
+    }
+    throw foreignRecord(`Topic ${this.topic}, offset ${offset}`, cause);
   }
 }

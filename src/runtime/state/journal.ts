@@ -36,6 +36,8 @@ export interface JournalEntry {
   /** Where judging stood before the first step. */
   readonly fromMs: number | null;
   readonly scripts: readonly Script[];
+  /** Partitions whose scripts do not follow on from the entry before, because records were lost. */
+  readonly broken: readonly number[];
   /** The baselines and incidents before the first step. Only an entry with a mark has it. */
   readonly snapshot?: JudgeState;
   readonly keyColumns: string;
