@@ -1,0 +1,119 @@
+/** What must hold of any run. The counts come from the topics, never from the runtime's own state. */
+import assert from 'node:assert/strict';
+import type { Table } from '../../src/core/contract/table.ts';
+import type { Verdict } from '../../src/core/events.ts';
+import { iso } from '../../src/core/time/duration.ts';
+import { replayIn } from '../../src/jobs/replay.ts';
+import { statusIn } from '../../src/jobs/status.ts';
+import { marksOf, readEvents, readTopic, recordsJudged, sum } from '../runtime/support/log.ts';
+import type { World } from './world.ts';
+
+/** Holds at every moment. */
+export async function everyRowIsSomewhere(world: World): Promise<void> {
+  for (const { table, gate } of (await statusIn(world.context())).tables) {
+    if (!gate) continue;
+    const { passed, held, discarded, awaiting } = gate;
+    const found = passed + held + discarded + awaiting;
+    assert.equal(found, world.recordsSent(table), `${table}: rows in against ${JSON.stringify(gate)}`);
+  }
+}
+
+/** Holds once every window that has a record is closed and the workers are at rest. */
+export async function finalLaws(world: World, fetchBytes: number | undefined): Promise<void> {
+  await everyRowIsSomewhere(world);
+  for (const table of world.contract.tables.values()) {
+    const events = await readEvents(world.bus, world.contract, table.name);
+    const ids = Object.values(events).flatMap((list) => list.map(({ id }) => id));
+    assert.deepEqual(ids, [...new Set(ids)], `${table.name}: an event is repeated`);
+    const { verdicts, notices } = events;
+    assert.deepEqual(
+      notices.filter(({ code }) => code !== 'overdue'),
+      [],
+      `${table.name}: nothing was lost`,
+    );
+    const standing = table.static ? verdicts.slice(-1) : verdicts;
+    assert.equal(recordsJudged(standing), world.recordsSent(table.topic), `${table.name}: tie-out`);
+    if (table.static) continue;
+    for (const [at, { start }] of verdicts.slice(1).entries())
+      assert.equal(start, verdicts[at].end, `${table.name}: windows follow each other`);
+    await replayEqualsLive(world, table, verdicts, fetchBytes);
+    if (table.gate) await gateFollowsVerdicts(world, table, verdicts);
+  }
+}
+
+async function replayEqualsLive(world: World, table: Table, live: Verdict[], fetchBytes: number | undefined) {
+  const daysOf = ({ start, end }: Verdict) =>
+    [Date.parse(start), Date.parse(end) - 1].map((ms) => iso(table.zone.toWall(ms)).slice(0, 10));
+  for (const day of new Set(live.flatMap(daysOf))) {
+    const replayed: unknown[] = [];
+    const context = world.context({ fetchBytes, emit: (event) => replayed.push(event) });
+    await replayIn(context, { day, table: table.name });
+    const expected = live.filter((verdict) => daysOf(verdict).includes(day));
+    assert.deepEqual(JSON.parse(JSON.stringify(replayed)), expected, `${table.name}: replay of ${day}`);
+  }
+}
+
+async function gateFollowsVerdicts(world: World, { name, topic }: Table, verdicts: Verdict[]) {
+  const { bus, contract } = world;
+  const input = await readTopic(bus, topic);
+  const [clean, quarantine] = await Promise.all(
+    ['clean', 'quarantine'].map(async (suffix) =>
+      (await readTopic(bus, `${topic}.${suffix}`)).flatMap((records, partition) =>
+        records.map((record) => {
+          const marks = marksOf(record);
+          const source = input[partition].find(({ offset }) => offset === marks.offset);
+          assert.deepEqual(
+            { ...record, offset: marks.offset, headers: [] },
+            source,
+            `${name}: a row changed`,
+          );
+          return { ...marks, id: `${partition}:${marks.offset}` };
+        }),
+      ),
+    ),
+  );
+  for (const rows of [clean, quarantine])
+    assert.equal(new Set(rows.map(({ id }) => id)).size, rows.length, `${name}: a row is repeated`);
+  for (const rows of [clean.filter(({ reason }) => reason !== 'RELEASED'), quarantine]) {
+    const sorted = rows.toSorted((a, b) => a.partition - b.partition || a.offset - b.offset);
+    assert.deepEqual(rows, sorted, `${name}: rows are out of order`);
+  }
+
+  const { quarantines } = await readEvents(bus, contract, name);
+  const [{ gate: status, incidents }] = (await statusIn(world.context())).tables.filter(
+    ({ table }) => table === name,
+  );
+  for (const verdict of verdicts) {
+    const { start } = verdict;
+    const [passed, held] = [clean, quarantine].map((rows) => rows.filter(({ window }) => window === start));
+    const moved = new Set([...passed, ...held].map(({ id }) => id));
+    assert.equal(moved.size, recordsJudged([verdict]), `${name}: rows moved for ${start}`);
+    const undecodable = held.filter(({ reason }) => reason === 'UNDECODABLE').length;
+    assert.equal(undecodable, verdict.undecodable, `${name}: undecodable records of ${start}`);
+
+    const decided = (action: string) =>
+      quarantines.some((each) => each.action === action && each.start === start);
+    // A table that was clear at any time after the window has let its healthy windows go.
+    const clearedSince =
+      !incidents.length || verdicts.some((later) => later.start > start && isHealthy(later));
+    const flows = isHealthy(verdict) || (verdict.status === 'QUARANTINED' && clearedSince);
+    const passes = decided('released') || (flows && !decided('discarded'));
+    // It may also have been cleared, and quarantined again before its next healthy verdict.
+    const unsure =
+      verdict.status === 'QUARANTINED' &&
+      !decided('discarded') &&
+      passed.length > 0 &&
+      quarantines.some(({ action }) => action === 'cleared');
+    const allowed = passes || unsure ? moved.size - undecodable : 0;
+    assert.equal(passed.length, allowed, `${name}: rows passed for ${start}, which is ${verdict.status}`);
+  }
+  const waiting =
+    sum(status?.windows.map(({ rows }) => rows) ?? []) + sum(verdicts.map((each) => each.undecodable));
+  assert.deepEqual(
+    [status?.passed, status?.held, status?.awaiting],
+    [clean.length, waiting, 0],
+    `${name}: passed, held and awaiting`,
+  );
+}
+
+const isHealthy = ({ status }: Verdict) => status === 'OK' || status === 'WARN';
