@@ -25,16 +25,34 @@ interface State {
 }
 
 const perColumn = settings({
-  edges: z.array(z.number()).min(1).optional().describe('Ascending. Buckets are (low, high].'),
-  shares: z.array(share).optional().describe('One per bucket: one more than there are edges.'),
-  categories: z.record(z.string(), share).optional().describe('The share of each category.'),
+  edges: z
+    .array(z.number())
+    .min(1)
+    .optional()
+    .describe('Ascending. Buckets are (low, high]. Default: learned.'),
+  shares: z
+    .array(share)
+    .optional()
+    .describe('One per bucket: one more than there are edges. Default: learned.'),
+  categories: z
+    .record(z.string(), share)
+    .optional()
+    .describe('The share of each category. Default: learned.'),
   reference: z
     .enum(['rolling', 'frozen'])
     .optional()
-    .describe('A frozen reference stops learning after `days`.'),
+    .describe('A frozen reference stops learning after `days`. Default rolling.'),
   days: z.int().min(1).max(90).optional().describe('How many days a learned reference spans. Default 7.'),
-  warn: z.number().nonnegative().optional(),
-  critical: z.number().nonnegative().optional(),
+  warn: z
+    .number()
+    .nonnegative()
+    .optional()
+    .describe(`WARN when the PSI exceeds this. Default ${DEFAULTS.warn}.`),
+  critical: z
+    .number()
+    .nonnegative()
+    .optional()
+    .describe(`CRITICAL when the PSI exceeds this. Default ${DEFAULTS.critical}.`),
 }).refine(inOrder, OUT_OF_ORDER);
 
 type Options = z.output<typeof perColumn>;

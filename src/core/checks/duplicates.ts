@@ -33,12 +33,14 @@ export const duplicates = checkKind({
         reloadWithin: duration
           .optional()
           .describe("How long late rows are compared with their own window's keys. Default 2d."),
-        baseline: rateOrLearn.optional(),
-        ...thresholdKeys,
+        baseline: rateOrLearn
+          .optional()
+          .describe('The usual rate, which the limits are added to. Default 0.'),
+        ...thresholdKeys('the rise in the share of surplus rows', DEFAULTS),
       }).refine(inOrder, OUT_OF_ORDER),
     ])
     .optional()
-    .describe('On whenever the table has a key; false turns it off.'),
+    .describe('Repeats of the key. False turns it off. Default: on, if the table has a key.'),
   create(given, table) {
     if (given && !table.key) table.refuse(['duplicates'], 'needs a key. Add "key: [column]" to the table.');
     if (given === false || !table.key) return [];

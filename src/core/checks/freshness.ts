@@ -17,17 +17,27 @@ export const freshness = checkKind({
     .union([
       z.literal(false),
       settings({
-        warn: limit.optional(),
-        critical: limit.optional(),
+        warn: limit
+          .optional()
+          .describe(
+            'The first deadline, or the silence that warns. Default: `critical`, or learned if that is not set.',
+          ),
+        critical: limit
+          .optional()
+          .describe(
+            'The last deadline, or the silence that is CRITICAL. Default: twice a `warn` silence, or learned.',
+          ),
         daysAfter: z
           .int()
           .min(0)
           .optional()
-          .describe("Deadlines fall this many days after the window's first day."),
+          .describe("Deadlines fall this many days after the window's first day. Default 0."),
       }),
     ])
     .optional()
-    .describe('On by default. Times of day make the table scheduled; durations replace the learned silence.'),
+    .describe(
+      'Times of day make the table scheduled; durations replace the learned silence. False turns it off. Default: on.',
+    ),
   create(given, table) {
     const refuse = (message: string): [] => {
       table.refuse(['freshness'], message);

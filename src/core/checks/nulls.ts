@@ -15,10 +15,10 @@ import { createRateState, judgeRate, type RateRule, type RateState } from './rat
 
 const DEFAULTS = { warn: 0.05, critical: 0.15 };
 
-const longForm = settings({ baseline: rateOrLearn.default('learn'), ...thresholdKeys }).refine(
-  inOrder,
-  OUT_OF_ORDER,
-);
+const longForm = settings({
+  baseline: rateOrLearn.default('learn').describe('The usual rate, which the limits are added to.'),
+  ...thresholdKeys('the rise in the null rate', DEFAULTS),
+}).refine(inOrder, OUT_OF_ORDER);
 const perColumn = z.union([rateOrLearn.transform((baseline) => ({ baseline })), longForm], {
   error: 'expected a rate such as 4%, or learn.',
 });

@@ -21,10 +21,10 @@ export const orphans = checkKind({
   options: z
     .array(
       settings({
-        columns: columnList,
+        columns: columnList.describe('The columns that refer to the parent.'),
         to: z.string().describe('The parent table. The columns are matched with its key, in order.'),
-        baseline: rateOrLearn.default(0),
-        ...thresholdKeys,
+        baseline: rateOrLearn.default(0).describe('The usual rate, which the limits are added to.'),
+        ...thresholdKeys('the rise in the share of orphans', DEFAULTS),
       }).refine(inOrder, OUT_OF_ORDER),
     )
     .default([])

@@ -8,7 +8,10 @@ import { amount, counted } from './wording.ts';
 const DEFAULTS = { warn: 0, critical: 0.01 };
 
 export const readable = checkKind({
-  options: settings(thresholdKeys).refine(inOrder, OUT_OF_ORDER).optional().describe('Always on.'),
+  options: settings(thresholdKeys('the share of such records', DEFAULTS))
+    .refine(inOrder, OUT_OF_ORDER)
+    .optional()
+    .describe('Undecodable records and bad times. Default: always on.'),
   create(given) {
     const thresholds = thresholdsOf(given ?? {}, DEFAULTS);
     const check: Check<null, null> = {

@@ -44,13 +44,15 @@ export const volume = checkKind({
             error: 'expected a number of rows, or a list of them.',
           })
           .optional()
-          .describe('Rows per window until history takes over. A list is spread evenly over the day.'),
-        count: columnName.optional().describe('Sum this column instead of counting rows.'),
-        ...thresholdKeys,
+          .describe(
+            'Rows per window until history takes over. A list is spread evenly over the day. Default: none.',
+          ),
+        count: columnName.optional().describe('Sum this column instead of counting rows. Default: none.'),
+        ...thresholdKeys('the change from the usual count', DEFAULTS),
       }).refine(inOrder, OUT_OF_ORDER),
     ])
     .optional()
-    .describe('On by default; false turns it off.'),
+    .describe('Rows against the same slot of earlier days. False turns it off. Default: on.'),
   create(given, table) {
     if (given && table.static) table.refuse(['volume'], 'does not apply to a static table. Remove it.');
     if (given === false || table.static) return [];

@@ -16,13 +16,16 @@ const clearAfter = scalar('a number of windows, or never', (text) =>
 /** Set at the top, and overridden by a table. */
 const inherited = {
   timezone: timezone.optional().describe('For days, months, slots and times without a zone. Default UTC.'),
-  window: windowSize.optional().describe('Default 15m.'),
+  window: windowSize.optional().describe('The length of the windows that are judged. Default 15m.'),
   grace: duration
     .optional()
     .describe('How far behind the newest row of its partition a row may be. Default 5m.'),
   idle: duration.optional().describe('The silence after which the clock closes windows. Default: learned.'),
   clearAfter: clearAfter.optional().describe('Healthy windows that end a quarantine, or never. Default 4.'),
-  gate: z.boolean().optional().describe('Copy judged rows to <topic>.clean and <topic>.quarantine.'),
+  gate: z
+    .boolean()
+    .optional()
+    .describe('Copy judged rows to `<topic>.clean` and `<topic>.quarantine`. Default false.'),
 };
 
 const checkOptions = Object.fromEntries(
@@ -31,54 +34,93 @@ const checkOptions = Object.fromEntries(
   [Key in keyof typeof CHECK_KINDS]: (typeof CHECK_KINDS)[Key]['options'];
 };
 
-const table = settings({
-  topic: topicName.optional().describe("Default: the table's name."),
-  schema: z.string().optional().describe('An .avsc file, relative to the contract.'),
-  framing: z.enum(['auto', 'none', 'single-object', 'confluent']).default('auto'),
-  owner: z.string().optional().describe('Named in alerts.'),
+const tableKeys = {
+  topic: topicName.optional().describe("The topic that holds its rows. Default: the table's name."),
+  schema: z
+    .string()
+    .optional()
+    .describe(
+      'An .avsc file, relative to the contract. Default: the schema that each record names; inferred for files.',
+    ),
+  framing: z
+    .enum(['auto', 'none', 'single-object', 'confluent'])
+    .default('auto')
+    .describe('What stands before the Avro body in a record.'),
+  owner: z.string().optional().describe('Named in alerts. Default: none.'),
   static: z.boolean().default(false).describe('A lookup table: no windows, one verdict.'),
   time: columnName.optional().describe("The event-time column. Default: the record's timestamp."),
-  key: columnList.optional(),
+  key: columnList
+    .optional()
+    .describe('The columns that identify a row, for duplicates and references. Default: none.'),
   keepKeys: duration.optional().describe('How long its keys count as parents. Default: for ever.'),
-  seedKeys: z.string().optional().describe('A file of rows whose keys count as parents too.'),
+  seedKeys: z.string().optional().describe('A file of rows whose keys count as parents too. Default: none.'),
   ...inherited,
   file: settings({
-    delimiter: z.string().min(1).optional(),
-    decimal: z.enum(['.', ',']).optional(),
-    dateOrder: z.enum(['dmy', 'mdy']).optional(),
-    nullValues: z.array(z.string()).optional(),
-    encoding: z.string().optional(),
+    delimiter: z
+      .string()
+      .min(1)
+      .optional()
+      .describe('Between CSV cells. Default: found from the first lines.'),
+    decimal: z.enum(['.', ',']).optional().describe('The decimal mark. Default: found from the values.'),
+    dateOrder: z
+      .enum(['dmy', 'mdy'])
+      .optional()
+      .describe('How to read 01/02/2024. Default: found from the values.'),
+    nullValues: z
+      .array(z.string())
+      .optional()
+      .describe('Texts that count as null, besides an empty CSV cell. Default: none.'),
+    encoding: z.string().optional().describe('A WHATWG name such as windows-1252. Default utf-8.'),
   })
     .default({})
     .describe("How to read the table's files."),
   ...checkOptions,
-});
+};
 
-export const contractSchema = settings({
+const table = settings(tableKeys, new Map([['orphans', 'Orphans are watched under "references".']]));
+
+const topKeys = {
   name: topicName.default('sentinel').describe('Scopes groups, transactional ids and state; stamps events.'),
   kafka: settings({
-    brokers: z.union([z.string().transform((list) => [list]), z.array(z.string()).min(1)], {
-      error: 'expected a list such as ["localhost:9092"].',
-    }),
+    brokers: z
+      .union([z.string().transform((list) => [list]), z.array(z.string()).min(1)], {
+        error: 'expected a list such as ["localhost:9092"].',
+      })
+      .describe('Each as host:port. `--brokers` overrides them.'),
     sessionTimeout: duration.optional().describe('How long a silent instance keeps its tables. Default 10s.'),
   })
     .optional()
-    .describe('Omit for the embedded log.'),
-  registry: settings({ url: z.string() }).optional(),
+    .describe('The cluster to use. Default: the embedded log, in .sentinel beside the contract.'),
+  registry: settings({ url: z.string().describe('The root of its API.') })
+    .optional()
+    .describe('A Confluent-compatible schema registry. Default: none.'),
   topics: settings({
-    verdicts: topicName.default('sentinel.verdicts'),
-    alert: topicName.default('alert'),
-    quarantine: topicName.default('topic_quarantine'),
-    notices: topicName.default('sentinel.notices'),
-    schemas: topicName.default('sentinel.schemas'),
-  }).prefault({}),
+    verdicts: topicName.default('sentinel.verdicts').describe('One verdict per table and window.'),
+    alert: topicName.default('alert').describe('Incidents opened, escalated and resolved.'),
+    quarantine: topicName
+      .default('topic_quarantine')
+      .describe('CRITICAL windows, clearings, undecodable records and releases.'),
+    notices: topicName.default('sentinel.notices').describe('What no verdict shows, such as lost offsets.'),
+    schemas: topicName.default('sentinel.schemas').describe('Writer schemas, when there is no registry.'),
+  })
+    .prefault({})
+    .describe('The names of the topics that it writes.'),
   events: z.enum(['json', 'avro']).default('json').describe('The format of verdicts and events on topics.'),
   history: duration.optional().describe('How far back a replay can go. Default 14d.'),
   ...inherited,
   tables: z
-    .record(z.string(), table)
-    .refine((tables) => Object.keys(tables).length > 0, 'lists no table. Add one.'),
-});
+    .record(
+      z.string(),
+      table.nullable().transform((given) => given ?? table.parse({})),
+    )
+    .refine((tables) => Object.keys(tables).length > 0, 'lists no table. Add one.')
+    .describe('Each table by its name.'),
+};
+
+export const contractSchema = settings(
+  topKeys,
+  new Map(Object.keys(tableKeys).map((key) => [key, 'It belongs under a table.'])),
+);
 
 /** A contract as a program writes it: the same shape as sentinel.yaml. */
 export type ContractInput = z.input<typeof contractSchema>;

@@ -4,47 +4,61 @@ import { z } from 'zod';
 import type { Thresholds } from '../evidence/evidence.ts';
 import { parseDuration } from '../time/duration.ts';
 import type { WindowSize } from '../time/grid.ts';
-import { DAY_MS, Zone } from '../time/zone.ts';
+import { DAY_MS, YEAR_MS, Zone } from '../time/zone.ts';
 
-const LISTED_CHOICES = 20;
+const LISTED_CHOICES = 30;
+const SHOWN_CHARACTERS = 60;
+/** Longer lengths lead to times that cannot be written as dates. */
+const MOST_YEARS = 100;
+
+/** The end of a message about a wrong value. */
+export function butFound(value: unknown): string {
+  if (value === undefined || value === null) return 'but found nothing.';
+  const text = typeof value === 'object' || typeof value === 'string' ? JSON.stringify(value) : String(value);
+  return `but found ${text.slice(0, SHOWN_CHARACTERS)}${text.length > SHOWN_CHARACTERS ? '..' : ''}.`;
+}
 
 /** "Did you mean ...?" if a choice is close, else the choices. */
 export function suggest(word: string, choices: readonly string[]): string {
   if (choices.length === 0) return '';
   const lower = choices.map((choice) => choice.toLowerCase());
   const best = closest(word.toLowerCase(), lower);
-  if (distance(word.toLowerCase(), best) <= Math.max(2, word.length / 3)) {
+  if (distance(word.toLowerCase(), best) <= Math.min(word.length - 1, Math.max(2, word.length / 3))) {
     return `Did you mean "${choices[lower.indexOf(best)]}"?`;
   }
-  const more = choices.length > LISTED_CHOICES ? ', ...' : '';
+  const more = choices.length > LISTED_CHOICES ? ` and ${choices.length - LISTED_CHOICES} more` : '';
   return `Choose from: ${choices.slice(0, LISTED_CHOICES).join(', ')}${more}.`;
 }
 
-/** A mapping that refuses keys it does not know. */
-export function settings<Shape extends z.ZodRawShape>(shape: Shape) {
+/** A mapping that refuses keys it does not know. `advice` is for likely mistakes that are no misspellings. */
+export function settings<Shape extends z.ZodRawShape>(shape: Shape, advice?: ReadonlyMap<string, string>) {
+  const known = Object.keys(shape);
   return z.strictObject(shape, {
     error: (issue) =>
       issue.code === 'unrecognized_keys'
-        ? issue.keys.map((key) => `unknown key "${key}". ${suggest(key, Object.keys(shape))}`).join('\n')
-        : undefined,
+        ? issue.keys
+            .map((key) => `unknown key ${JSON.stringify(key)}. ${advice?.get(key) ?? suggest(key, known)}`)
+            .join('\n')
+        : `expected "key: value" settings (${known.join(', ')}), ${butFound(issue.input)}`,
   });
 }
 
 /** A string or number that `read` understands. */
 export function scalar<Value>(expected: string, read: (text: string) => Value | undefined) {
-  const error = (seen: unknown): string =>
-    `expected ${expected}, but found ${JSON.stringify(seen) ?? 'nothing'}.`;
+  const error = (seen: unknown): string => `expected ${expected}, ${butFound(seen)}`;
   return z
     .union([z.string(), z.number()], { error: (issue) => error(issue.input) })
     .transform((input, context) => {
       const value = read(String(input).trim());
       if (value === undefined) context.issues.push({ code: 'custom', input, message: error(input) });
       return value ?? z.NEVER;
-    });
+    })
+    .meta({ title: expected });
 }
 
 export function readDuration(text: string): number | undefined {
-  return text === '0' ? 0 : parseDuration(text);
+  const ms = text === '0' ? 0 : parseDuration(text);
+  return ms !== undefined && ms <= MOST_YEARS * YEAR_MS ? ms : undefined;
 }
 
 /** A bare number is a fraction, so one above 1 is most likely a percentage that lost its sign. */
@@ -54,7 +68,10 @@ function readShare(text: string, most: number): number | undefined {
   return share <= (percent ? most : 1) ? share : undefined;
 }
 
-export const duration = scalar('a duration such as 30s, 5m, 24h or 2d', readDuration);
+export const duration = scalar(
+  `a duration such as 30s, 5m, 24h or 2d (up to ${MOST_YEARS} years)`,
+  readDuration,
+);
 export const share = scalar('a percentage such as 15% or a fraction such as 0.15', (text) =>
   readShare(text, Infinity),
 );
@@ -66,8 +83,8 @@ export const windowSize = scalar<WindowSize>(
   'a length under a day, whole days or whole months (15m, 1d, 1mo)',
   (text) => {
     const [, months] = /^([1-9]\d*)mo$/.exec(text) ?? [];
-    if (months) return { months: Number(months) };
-    const ms = parseDuration(text);
+    if (months) return Number(months) <= MOST_YEARS * 12 ? { months: Number(months) } : undefined;
+    const ms = readDuration(text);
     return ms && (ms < DAY_MS || ms % DAY_MS === 0) ? { ms } : undefined;
   },
 );
@@ -83,7 +100,15 @@ export const columnList = z.union([columnName.transform((name) => [name]), z.arr
 });
 
 /** The `warn` and `critical` keys of a check. */
-export const thresholdKeys = { warn: share.optional(), critical: share.optional() };
+export function thresholdKeys(measure: string, defaults: Thresholds) {
+  const key = (outcome: keyof Thresholds) =>
+    share
+      .optional()
+      .describe(
+        `${outcome.toUpperCase()} when ${measure} exceeds this. Default ${Number((defaults[outcome] * 100).toFixed(6))}%.`,
+      );
+  return { warn: key('warn'), critical: key('critical') };
+}
 
 /** A default gives way to the other threshold when only one is set. */
 export function thresholdsOf(given: Partial<Thresholds>, defaults: Thresholds): Thresholds {
