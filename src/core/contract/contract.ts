@@ -1,10 +1,17 @@
-import { LineCounter, parseDocument } from 'yaml';
 import { SentinelError } from '../errors.ts';
 import { DAY_MS } from '../time/zone.ts';
-import { contractError, type Locate, locateIn, type Problem, problemsOf, wordIssue } from './problems.ts';
+import {
+  contractError,
+  type Locate,
+  type Problem,
+  problemsOf,
+  structuralProblems,
+  wordIssue,
+} from './problems.ts';
 import { type ContractSettings, contractSchema, TOPIC_NAME } from './schema.ts';
 import { buildTable, type Table } from './table.ts';
 import { suggest } from './values.ts';
+import { readYaml } from './yaml.ts';
 
 export interface Contract {
   readonly name: string;
@@ -21,22 +28,8 @@ export interface Contract {
 const MAX_NAME_LENGTH = 100;
 
 export function parseContract(text: string, file: string, resolvePath: (path: string) => string): Contract {
-  const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
-  const [broken] = document.errors;
-  if (broken) {
-    throw new SentinelError(
-      'contract',
-      `${file}:${lineCounter.linePos(broken.pos[0]).line}: not valid YAML: ${broken.message}`,
-    );
-  }
-  let input: unknown;
-  try {
-    input = document.toJS();
-  } catch (cause) {
-    throw new SentinelError('contract', `${file}: not valid YAML: ${(cause as Error).message}`, { cause });
-  }
-  return buildContract(input, resolvePath, locateIn(file, document, lineCounter));
+  const { input, locate } = readYaml(text, file);
+  return buildContract(input, resolvePath, locate);
 }
 
 export function buildContract(
@@ -44,7 +37,13 @@ export function buildContract(
   resolvePath = (path: string): string => path,
   locate: Locate = () => 'contract',
 ): Contract {
-  const parsed = contractSchema.safeParse(input, { error: wordIssue });
+  if (input === null || input === undefined) {
+    const message = 'the contract is empty. Start with "tables:", and list each table under it.';
+    throw contractError([{ at: [], message }], locate);
+  }
+  const unreadable = [...structuralProblems(input)];
+  if (unreadable.length > 0) throw contractError(unreadable, locate);
+  const parsed = contractSchema.safeParse(input, { error: wordIssue, reportInput: true });
   if (!parsed.success) throw contractError(problemsOf(parsed.error.issues), locate);
   const contract = parsed.data;
   const problems: Problem[] = [];
@@ -110,11 +109,13 @@ export function requireColumns(
 ): void {
   const has = (column: string): boolean =>
     available.some((each) => each === column || (each.endsWith('*') && column.startsWith(each.slice(0, -1))));
+  const advise = (column: string): string =>
+    column.includes(',') ? `For several columns, write [${column}].` : suggest(column, available);
   const problems = mentions
     .filter(({ column }) => !has(column))
     .map(({ column, at }) => ({
       at,
-      message: `${source} has no column "${column}". ${suggest(column, available)}`,
+      message: `${source} has no column "${column}". ${advise(column)}`,
     }));
   if (problems.length > 0) throw contractError(problems, contract.locate);
 }

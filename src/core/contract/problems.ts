@@ -1,8 +1,8 @@
 /** Turns what is wrong with a contract into lines that name the file, the line and the fix. */
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, type LineCounter } from 'yaml';
 import type { z } from 'zod';
 import type { Path } from '../checks/check.ts';
 import { SentinelError } from '../errors.ts';
+import { butFound } from './values.ts';
 
 export interface Problem {
   readonly at: Path;
@@ -19,29 +19,10 @@ export function contractError(problems: readonly Problem[], locate: Locate): Sen
   return new SentinelError('contract', [...new Set(lines)].join('\n'));
 }
 
-/** Goes as deep as the path exists, so that a missing key points at its parent. */
-export function locateIn(file: string, document: Document, lines: LineCounter): Locate {
-  return (at) => {
-    let node: unknown = document.contents;
-    let offset = 0;
-    for (const step of at) {
-      if (isAlias(node)) node = node.resolve(document);
-      const pair = isMap(node)
-        ? node.items.find(({ key }) => isScalar(key) && String(key.value) === step)
-        : undefined;
-      const marker = pair ? pair.key : isSeq(node) ? node.items[Number(step)] : undefined;
-      if (!isNode(marker)) break;
-      offset = marker.range?.[0] ?? offset;
-      node = pair ? pair.value : marker;
-    }
-    return `${file}:${lines.linePos(offset).line}`;
-  };
-}
-
 const TYPE_NAMES: Record<string, string> = {
-  object: 'a mapping',
-  record: 'a mapping',
-  array: 'a list',
+  object: '"key: value" lines',
+  record: '"key: value" lines',
+  array: 'a list in [brackets] or "- " lines',
   string: 'text',
   boolean: 'true or false',
   number: 'a number',
@@ -50,26 +31,74 @@ const TYPE_NAMES: Record<string, string> = {
 
 /** For zod's `error` option: says what was found, which zod's own messages leave out. */
 export function wordIssue(issue: z.core.$ZodRawIssue): string | undefined {
-  const found = `but found ${JSON.stringify(issue.input ?? undefined)?.slice(0, 60) ?? 'nothing'}.`;
-  if (issue.code === 'invalid_type')
-    return `expected ${TYPE_NAMES[issue.expected] ?? issue.expected}, ${found}`;
-  if (issue.code === 'invalid_value')
-    return `expected one of ${issue.values.map((value) => JSON.stringify(value)).join(', ')}, ${found}`;
-  return issue.code === 'invalid_union' ? `expected a mapping or false, ${found}` : undefined;
+  const found = butFound(issue.input);
+  switch (issue.code) {
+    case 'invalid_type':
+      return `expected ${TYPE_NAMES[issue.expected] ?? issue.expected}, ${found}`;
+    case 'invalid_value':
+      return `expected one of ${issue.values.map((value) => JSON.stringify(value)).join(', ')}, ${found}`;
+    case 'too_small':
+      return typeof issue.input === 'number'
+        ? `expected ${issue.inclusive ? 'at least' : 'more than'} ${issue.minimum}, ${found}`
+        : 'is empty. Fill it in, or remove it.';
+    case 'too_big':
+      return `expected at most ${issue.maximum}, ${found}`;
+    case 'invalid_union':
+      // A check that is on by default takes false, or its settings.
+      return issue.errors.at(-1)?.[0]?.message.replace('expected', 'expected false, or');
+    default:
+      return undefined;
+  }
 }
 
+/** The issues must carry their input. */
 export function problemsOf(issues: readonly z.core.$ZodIssue[], above: Path = []): Problem[] {
-  return issues.flatMap((issue) => {
-    const at = [...above, ...(issue.path as Path)];
-    if (issue.code === 'unrecognized_keys') {
-      return issue.message
-        .split('\n')
-        .map((message, which) => ({ at: [...at, issue.keys[which] ?? ''], message }));
+  // A misspelt key comes first, since it is often why another is missing.
+  const isUnknown = ({ code }: z.core.$ZodIssue): number => +(code === 'unrecognized_keys');
+  return issues
+    .toSorted((a, b) => isUnknown(b) - isUnknown(a))
+    .flatMap((issue) => {
+      const at = [...above, ...(issue.path as Path)];
+      if (issue.code === 'unrecognized_keys') {
+        const messages = issue.message.split('\n');
+        return issue.keys.map((key, which) => ({ at: [...at, key], message: messages[which] }));
+      }
+      if (issue.input === undefined && issue.code !== 'custom' && at.length > 0)
+        return [{ at, message: 'is missing. Add it.' }];
+      if (issue.code !== 'invalid_union') return [{ at, message: issue.message }];
+      const meant = issue.errors.find((form) => !isOtherForm(form));
+      return meant ? problemsOf(meant, at) : [{ at, message: wordUnion(issue) }];
+    });
+}
+
+function wordUnion({ message, input, errors }: z.core.$ZodIssueInvalidUnion): string {
+  const found = butFound(input);
+  const worded = message.endsWith(found) ? message : message.replace(/\.$/, () => `, ${found}`);
+  const takesList = errors.flat().some((form) => form.code === 'invalid_type' && form.expected === 'array');
+  return takesList && typeof input === 'string' && message.startsWith('expected a list')
+    ? `${worded} Write [${input}].`
+    : worded;
+}
+
+/** What zod would drop in silence, or follow for ever. */
+export function* structuralProblems(
+  value: unknown,
+  at: Path = [],
+  above: unknown[] = [],
+): Generator<Problem> {
+  if (typeof value !== 'object' || value === null) return;
+  if (above.includes(value)) {
+    yield { at, message: 'contains itself. Point the alias at an anchor outside it.' };
+    return;
+  }
+  for (const [key, inner] of Object.entries(value)) {
+    if (key === '__proto__') {
+      const message =
+        'cannot be a key. For a table, choose another name and set "topic"; for a column, use the list form.';
+      yield { at: [...at, key], message };
     }
-    const meant =
-      issue.code === 'invalid_union' ? issue.errors.find((form) => !isOtherForm(form)) : undefined;
-    return meant ? problemsOf(meant, at) : [{ at, message: issue.message }];
-  });
+    yield* structuralProblems(inner, [...at, key], [...above, value]);
+  }
 }
 
 /** Whether a form of a union failed only because the value is of another type altogether. */

@@ -1,0 +1,70 @@
+/** Reads a contract's text, and finds places in it again for error messages. */
+import {
+  type Document,
+  type ErrorCode,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  type Pair,
+  parseDocument,
+  visit,
+} from 'yaml';
+import type { Path } from '../checks/check.ts';
+import { SentinelError } from '../errors.ts';
+import type { Locate } from './problems.ts';
+
+const INDENT_OR_QUOTE = 'Check the indentation, and quote a value that has punctuation in it.';
+/** The parser's own words for these speak to programmers, or give no fix. */
+const REWORDED: Partial<Record<ErrorCode, string>> = {
+  TAB_AS_INDENT: 'a tab is used to indent. Use spaces.',
+  DUPLICATE_KEY: 'this key is given twice. Remove one, or merge the two.',
+  MULTIPLE_DOCS: 'a second document starts here. Remove the "---".',
+};
+
+export function readYaml(text: string, file: string): { input: unknown; locate: Locate } {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, logLevel: 'error' });
+  const place = (offset = 0): string => `${file}:${lineCounter.linePos(offset).line}`;
+  const invalid = (where: string, why: string): SentinelError =>
+    new SentinelError('contract', `${where}: not valid YAML: ${why}`);
+
+  const [broken] = document.errors;
+  if (broken)
+    throw invalid(place(broken.pos[0]), REWORDED[broken.code] ?? `${broken.message}. ${INDENT_OR_QUOTE}`);
+  visit(document, {
+    Alias(_, alias) {
+      if (alias.resolve(document)) return;
+      throw invalid(place(alias.range?.[0]), `there is no anchor &${alias.source} above this line.`);
+    },
+  });
+  try {
+    return { input: document.toJS(), locate: (at) => place(offsetOf(document, at)) };
+  } catch (cause) {
+    throw invalid(file, (cause as Error).message);
+  }
+}
+
+/** Goes as deep as the path exists, so that a missing key points at its parent. */
+function offsetOf(document: Document, at: Path): number {
+  const resolved = (node: unknown): unknown => (isAlias(node) ? node.resolve(document) : node);
+  const pairIn = (node: unknown, name: string): Pair | undefined => {
+    if (isSeq(node)) return node.items.map((item) => pairIn(resolved(item), name)).find(Boolean);
+    if (!isMap(node)) return undefined;
+    const own = node.items.find(({ key }) => isScalar(key) && String(key.value) === name);
+    const merged = node.items.find(({ key }) => isScalar(key) && key.source === '<<');
+    return own ?? pairIn(resolved(merged?.value), name);
+  };
+  let node: unknown = document.contents;
+  let offset = 0;
+  for (const step of at) {
+    const pair = isMap(node) ? pairIn(node, String(step)) : undefined;
+    const marker = isSeq(node) ? node.items[Number(step)] : pair?.key;
+    if (!isNode(marker)) break;
+    offset = marker.range?.[0] ?? offset;
+    node = resolved(pair ? pair.value : marker);
+  }
+  return offset;
+}
