@@ -1,7 +1,7 @@
 /** Decides by the clock what the rows cannot: that a partition is quiet, a table idle or a load over. */
 import type { Schedule } from '../checks/check.ts';
 import { DECODED, type RowBlock } from '../rows.ts';
-import { SECOND_MS } from '../time/zone.ts';
+import { SECOND_MS, YEAR_MS } from '../time/zone.ts';
 import { type Arrivals, createArrivals, recordGap, usualMs } from './arrivals.ts';
 import type { Interjection } from './decisions.ts';
 import { eventTimes } from './neighbours.ts';
@@ -200,7 +200,8 @@ export class Closer {
     for (let row = 0; row < count; row++) {
       if (states[row] !== DECODED) continue;
       const gapMs = timestamps[row] - stampMs;
-      if (gapMs > LEAST_GAP_MS)
+      // A stray timestamp would make decades the usual gap, and the table would never be idle.
+      if (gapMs > LEAST_GAP_MS && gapMs <= YEAR_MS)
         recordGap(this.state.partitions[partition], timestamps[row], gapMs, times[row] - eventMs || 0);
       if (!(gapMs <= 0)) stampMs = timestamps[row];
       eventMs = times[row];

@@ -66,6 +66,8 @@ export class Incidents {
   ): (Alert | QuarantineEvent)[] {
     const resolutions = new Map<Incident, string>();
     for (const incident of this.open) {
+      // A silence can open an incident while earlier windows are still open. They say nothing of its end.
+      if (occasion.start < occasion.end && occasion.end <= incident.opening.occasion.start) continue;
       incident.culprits = incident.culprits.filter((culprit) => {
         const outcome = judged.find(({ id }) => id === culprit.id)?.result.outcome;
         if (outcome !== 'unknown') culprit.okStreak = outcome === 'ok' ? culprit.okStreak + 1 : 0;
