@@ -39,13 +39,17 @@ export function randomEstate(random: Random): Estate {
     random.chance([1, 0.8, 0.4, 0.4][at]),
   );
   const feeds = names.map((name) => randomFeed(random, name));
-  const arrivals = feeds.flatMap((feed) => {
+  const parentsOf = feeds.map((feed) => {
     // Any table may refer to any, which makes chains, cycles and self-references.
     const parents = ['ref', 'other'].flatMap((column, at) =>
       random.chance(at === 0 ? 0.7 : 0.2) ? [{ column, parent: random.pick(feeds) }] : [],
     );
     feed.settings.references = parents.map(({ column, parent }) => ({ columns: [column], to: parent.name }));
-    return arrivalsOf(random, feed, parents);
+    return parents;
+  });
+  const arrivals = feeds.flatMap((feed, at) => {
+    const isParent = parentsOf.flat().some(({ parent }) => parent === feed);
+    return arrivalsOf(random, feed, parentsOf[at], isParent);
   });
   return {
     contract: {
@@ -90,7 +94,12 @@ function randomFeed(random: Random, name: string): Feed {
   return { name, settings, partitions: 1 + random.below(3), regular };
 }
 
-function arrivalsOf(random: Random, feed: Feed, parents: { column: string; parent: Feed }[]): Arrival[] {
+function arrivalsOf(
+  random: Random,
+  feed: Feed,
+  parents: { column: string; parent: Feed }[],
+  isParent: boolean,
+): Arrival[] {
   const arrivals: Arrival[] = [];
   const sent = new Array(feed.partitions).fill(0);
   const incidents = [0, 1].map(() => ({
@@ -112,7 +121,9 @@ function arrivalsOf(random: Random, feed: Feed, parents: { column: string; paren
       Object.assign(row, { [column]: suffers('orphans') ? -1 : (random.pick(known)?.id ?? null) });
     }
     if (random.chance(oddness)) {
-      const odd = oddMessage(random, { ...row, id: 1_000_000 + id }, at, sent[partition] >= 2);
+      // A row that is read after its time has come makes later ones late, and children refer to those.
+      const aheadHours = random.between(1, 30) + (isParent ? 1000 : 0);
+      const odd = oddMessage(random, { ...row, id: 1_000_000 + id }, aheadHours, sent[partition] >= 2);
       if (odd) send(odd);
     }
     send(messageOf(row));
@@ -122,13 +133,18 @@ function arrivalsOf(random: Random, feed: Feed, parents: { column: string; paren
   return arrivals;
 }
 
-function oddMessage(random: Random, row: Row, atMs: number, hasNeighbours: boolean): Message | undefined {
+function oddMessage(
+  random: Random,
+  row: Row,
+  aheadHours: number,
+  hasNeighbours: boolean,
+): Message | undefined {
   const kind = random.pick(['late', 'late', 'future', 'stray', 'timeless', 'undecodable', 'tombstone']);
   if (kind === 'undecodable') return { ...messageOf(row), value: UNDECODABLE_BYTES };
   if (kind === 'tombstone') return { ...messageOf(row), value: null };
   if (kind === 'timeless') return messageOf({ ...row, at: null }, -1);
   if (!hasNeighbours) return undefined;
   if (kind === 'stray') return messageOf({ ...row, at: 1000 });
-  const hours = kind === 'late' ? -random.between(2, 20) : random.between(1, 30);
-  return messageOf({ ...row, at: Math.floor(atMs + hours * HOUR_MS) });
+  const hours = kind === 'late' ? -random.between(2, 20) : aheadHours;
+  return messageOf({ ...row, at: Math.floor((row.at ?? 0) + hours * HOUR_MS) });
 }

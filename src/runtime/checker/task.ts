@@ -56,7 +56,7 @@ export class CheckerTask implements Task {
 
     const committed = await this.commitIfDue(finished ? 'last' : drained ? 'drained' : 'backlog');
     if (committed === 'stale') return 'stale';
-    this.busy = moved || closed || committed;
+    this.busy = moved || !drained || closed || committed;
     const blocked = mayClose && !closed;
     return this.busy ? 'busy' : finished && !blocked ? 'done' : 'idle';
   }
