@@ -50,6 +50,8 @@ export class Booker {
   private limitMs: number;
   private rules: TimeRules;
   private ruling: { offset: number; stray: boolean } | undefined;
+  /** The last time, if a ruling made it a stray. A slow feed that has really jumped confirms it with its next row. */
+  private ruledOutMs = Number.NaN;
   private readonly recordedTo: number;
   private decisions: Decision[];
   private applied = 0;
@@ -131,19 +133,27 @@ export class Booker {
     this.applyThrough(offset);
   }
 
-  /** Stops waiting for neighbours. The table's newest time, if it has one, stands in for them. */
+  /** Stops waiting for the next neighbour. The table's newest time, if it has one, stands in for it. */
   settle(tableLatestMs: number, nowMs: number): void {
     while (this.held.length > 0) {
       const [block] = this.held;
-      const near = Math.abs(eventTimes(block, this.options.timeVector)[0] - tableLatestMs) <= YEAR_MS;
-      this.decide({ kind: 'ruling', offset: block.offsets[0], stray: tableLatestMs > -Infinity && !near });
+      const timeMs = eventTimes(block, this.options.timeVector)[0];
+      const neighbours = [tableLatestMs, this.ruledOutMs];
+      const stray = tableLatestMs > -Infinity && !neighbours.some((ms) => Math.abs(timeMs - ms) <= YEAR_MS);
+      this.decide({ kind: 'ruling', offset: block.offsets[0], stray });
       this.bookHeld(nowMs);
     }
   }
 
   /** Moves the frontier without a row. Call `settle` first. */
   raise(toMs: number): void {
-    if (toMs > this.frontierMs) this.decide({ kind: 'raise', offset: this.offset, toMs });
+    if (!(toMs > this.frontierMs)) return;
+    // Of a run of raises only the first and the last matter, so a partition that stays quiet stores two.
+    const run = this.decisions
+      .slice(-2)
+      .filter(({ kind, offset }) => kind === 'raise' && offset === this.offset);
+    if (run.length === 2) this.applied = --this.decisions.length;
+    this.decide({ kind: 'raise', offset: this.offset, toMs });
   }
 
   private bookHeld(nowMs: number): void {
@@ -161,8 +171,8 @@ export class Booker {
     const { offsets, states, count } = block;
     const given = source === 'static' ? NO_TIMES : eventTimes(block, timeVector);
     const cursor = this.cursor();
-    const clockLimitMs = nowMs + Math.max(this.rules.graceMs, LEAST_CLOCK_SLACK_MS);
     let nextDecision = -1;
+    let clockLimitMs = 0;
     let safeLimitMs = 0;
     let lagMs = 0;
     let row = 0;
@@ -170,6 +180,7 @@ export class Booker {
       if (offsets[row] >= nextDecision) {
         this.applyThrough(offsets[row]);
         nextDecision = this.decisions[this.applied]?.offset ?? Infinity;
+        clockLimitMs = nowMs + Math.max(this.rules.graceMs, LEAST_CLOCK_SLACK_MS);
         safeLimitMs = Math.min(this.limitMs, clockLimitMs);
         lagMs = source === 'log' ? this.rules.graceMs : Infinity;
       }
@@ -193,6 +204,7 @@ export class Booker {
       if (time > this.latestMs) this.latestMs = time;
       if (time - lagMs > this.frontierMs) this.frontierMs = time - lagMs;
       this.previousMs = time;
+      this.ruledOutMs = Number.NaN;
     }
     if (row > 0) {
       this.offset = offsets[row - 1] + 1;
@@ -222,7 +234,10 @@ export class Booker {
     }
     if (time > this.limitMs) return true;
     if (Math.abs(time - this.previousMs) <= YEAR_MS || this.options.trusts?.(time)) return false;
-    if (this.ruling?.offset === offset) return this.ruling.stray;
+    if (this.ruling?.offset === offset) {
+      if (this.ruling.stray) this.ruledOutMs = time;
+      return this.ruling.stray;
+    }
     const first = Number.isNaN(this.previousMs);
     return strayByNeighbours(time, first, [block, ...ahead], row + 1, this.options.timeVector);
   }

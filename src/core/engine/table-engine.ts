@@ -125,8 +125,9 @@ export class TableEngine {
     if (this.closedThroughMs === -Infinity) return first;
     const { grid } = this.table;
     const next = grid.indexOf(this.closedThroughMs);
-    const empty = Math.min((first ?? next) - next, (this.frontierMs - this.closedThroughMs) / grid.sizeMs);
-    return empty > MAX_EMPTY_WINDOWS ? first : next;
+    const passed = (this.frontierMs - this.closedThroughMs) / grid.sizeMs;
+    if (Math.min((first ?? Infinity) - next, passed) <= MAX_EMPTY_WINDOWS) return next;
+    return first ?? grid.indexOf(this.frontierMs) - 1;
   }
 
   /** The next window, if every frontier has passed its end. */

@@ -1,7 +1,7 @@
 import type { Table } from '../contract/table.ts';
 import { BLOCK_ROWS } from '../rows.ts';
 import type { Booked } from './booker.ts';
-import { OpenWindow } from './open-window.ts';
+import { OpenWindow, recordsIn } from './open-window.ts';
 
 const groupOfRow = new Int32Array(BLOCK_ROWS);
 const groupedRows = new Int32Array(BLOCK_ROWS);
@@ -82,7 +82,10 @@ export class WindowSet {
   /** Books the partition's unplaced records, now that it has a place in time. */
   place(partition: number, atMs: number): void {
     const early = this.unplaced.get(partition);
-    if (early) this.windowAt(Math.max(atMs, this.span.fromMs))?.absorb(early);
+    if (!early) return;
+    const window = this.windowAt(Math.max(atMs, this.span.fromMs));
+    if (window) window.absorb(early);
+    else this.skipped += recordsIn(early.counts);
     this.unplaced.delete(partition);
   }
 

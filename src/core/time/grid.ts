@@ -13,23 +13,31 @@ export interface Grid {
 export function createGrid(size: WindowSize, zone: Zone): Grid {
   if ('months' in size) {
     const { months } = size;
-    return {
+    return localGrid(zone, {
       sizeMs: months * 30 * DAY_MS,
-      indexOf(epochMs) {
-        const wall = new Date(zone.toWall(epochMs));
+      indexOf(wallMs) {
+        const wall = new Date(wallMs);
         return Math.floor(((wall.getUTCFullYear() - 1970) * 12 + wall.getUTCMonth()) / months);
       },
-      startOf: (index) => zone.toEpoch(Date.UTC(1970, index * months)),
-    };
+      startOf: (index) => Date.UTC(1970, index * months),
+    });
   }
   const sizeMs = size.ms;
-  if (sizeMs < DAY_MS) {
-    return { sizeMs, indexOf: (epochMs) => Math.floor(epochMs / sizeMs), startOf: (index) => index * sizeMs };
-  }
+  const even: Grid = { sizeMs, indexOf: (ms) => Math.floor(ms / sizeMs), startOf: (index) => index * sizeMs };
+  return sizeMs < DAY_MS ? even : localGrid(zone, even);
+}
+
+/** Lays a grid of wall times on the zone's clock. */
+function localGrid(zone: Zone, wall: Grid): Grid {
+  const startOf = (index: number): number => zone.toEpoch(wall.startOf(index));
   return {
-    sizeMs,
-    indexOf: (epochMs) => Math.floor(zone.toWall(epochMs) / sizeMs),
-    startOf: (index) => zone.toEpoch(index * sizeMs),
+    sizeMs: wall.sizeMs,
+    indexOf(epochMs) {
+      const index = wall.indexOf(zone.toWall(epochMs));
+      // Clocks that go back across midnight show yesterday again, but its window is over.
+      return epochMs >= startOf(index + 1) ? index + 1 : index;
+    },
+    startOf,
   };
 }
 
