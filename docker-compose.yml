@@ -76,7 +76,7 @@ services:
     restart: unless-stopped
     healthcheck:
       # Healthy means that an instance is in the group. The exit status would speak of the data instead.
-      test: [CMD-SHELL, "sentinel status -c sentinel.compose.yaml --json | grep -q '\"instances\":[1-9]'"]
+      test: [CMD-SHELL, 'sentinel status -c sentinel.compose.yaml --json | grep -q ''"instances":[1-9]''']
       interval: 15s
       timeout: 30s
       start_period: 30s
