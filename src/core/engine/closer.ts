@@ -55,7 +55,7 @@ export class Closer {
     if (booker.signsOfLife === before.signs && booker.heldRecords === 0) return;
 
     const times = eventTimes(block, engine.table.reads.length);
-    if (!this.seen.caughtUp[partition]) this.learnFromBacklog(partition, block, times);
+    if (!this.seen.caughtUp[partition]) this.learnFromBacklog(partition, block, times, nowMs);
     const arrive = (arrivals: Arrivals, waited: boolean, latestMs: number): void => {
       // A gap that spans a restart may be the checker's own absence.
       if (waited && arrivals.lastMs !== null && arrivals.lastMs >= this.startedMs) {
@@ -194,11 +194,12 @@ export class Closer {
     partition: number,
     { count, timestamps, states }: RowBlock,
     times: Float64Array,
+    nowMs: number,
   ): void {
     const trail = this.trail[partition];
     let { stampMs, eventMs } = trail;
     for (let row = 0; row < count; row++) {
-      if (states[row] !== DECODED) continue;
+      if (states[row] !== DECODED || timestamps[row] > nowMs) continue;
       const gapMs = timestamps[row] - stampMs;
       // A stray timestamp would make decades the usual gap, and the table would never be idle.
       if (gapMs > LEAST_GAP_MS && gapMs <= YEAR_MS)

@@ -149,11 +149,11 @@ describe('a restart', () => {
 });
 
 describe('a table that falls silent', () => {
-  test('becomes idle although its backlog began with a stray timestamp', async () => {
+  test('becomes idle although its backlog has timestamps from long ago and far ahead', async () => {
     const stage = await stageOf(CONTRACT);
-    await stage.send('orders', [{ id: -1, at: 1000 }, ...rowsOf(0, 1)]);
+    await stage.send('orders', [{ id: -1, at: 1000 }, ...rowsOf(0, 1), { id: -2, at: msAt(900) }]);
     for (const hour of [1, 1.5]) await stage.tick(hour);
-    expect(await stage.verdicts('orders')).toMatchObject([{ rows: 20, badTime: 1 }]);
+    expect(await stage.verdicts('orders')).toMatchObject([{ rows: 20, badTime: 2 }]);
   });
 
   test('pages once, although healthy windows from before the silence close after it', async () => {
