@@ -28,10 +28,23 @@ export const NULL = 0;
 export const PRESENT = 1;
 /** Under `value` only: a category. `numbers` holds its index in `labels`. */
 export const LABEL = 2;
+/** Under `value` only: typed as text, but spelled exactly like a decimal number, which is in `numbers`. */
+export const NUMERIC_TEXT = 3;
 
 export const DECODED = 0;
 export const UNDECODABLE = 1;
+/** A null value, or a delete in a change feed. Its `key` vectors hold the deleted key where that is known. */
 export const TOMBSTONE = 2;
+
+/** The fields that a row was written with. A scanner hands out one object for rows that are alike. */
+export interface RowShape {
+  /** Names the writer's schema, such as "schema 12". Null where rows have none, and may simply omit a field. */
+  readonly version: string | null;
+  /** The type of each leaf by its dotted path, leaving out nullability. '' if the row does not tell. */
+  readonly fields: ReadonlyMap<string, string>;
+  /** Earlier names under which a field is still found. */
+  readonly aliases?: ReadonlySet<string>;
+}
 
 /** One column under one reading. Arrays that the reading does not use are empty. */
 export interface Vector {
@@ -45,7 +58,7 @@ export interface Vector {
 
 /**
  * Consecutive records of one partition or file. Scanners reuse a block, so a receiver copies what it
- * keeps. Vector entries mean nothing for a record that is not DECODED.
+ * keeps. Vector entries mean nothing for an UNDECODABLE record.
  */
 export interface RowBlock {
   count: number;
@@ -54,6 +67,10 @@ export interface RowBlock {
   /** Record timestamps in epoch milliseconds; NaN where there is none, as in files. */
   readonly timestamps: Float64Array;
   readonly states: Uint8Array;
+  /** 1 for a row that replaces any earlier one with its key, as an update in a change feed does. */
+  readonly updates: Uint8Array;
+  /** By row; undefined where the scanner does not tell. */
+  readonly shapes: (RowShape | undefined)[];
   /** Why each UNDECODABLE record is so, by its index. Never quotes row values. */
   readonly faults: Map<number, string>;
   /** In the order of `ScanPlan.columns`. */
@@ -69,6 +86,8 @@ export function createBlock(plan: ScanPlan, capacity = BLOCK_ROWS): RowBlock {
     offsets: new Float64Array(capacity),
     timestamps: new Float64Array(capacity),
     states: new Uint8Array(capacity),
+    updates: new Uint8Array(capacity),
+    shapes: new Array(capacity).fill(undefined),
     faults: new Map(),
     vectors: plan.columns.map(({ as }) => ({
       kinds: new Uint8Array(capacity),
@@ -87,6 +106,8 @@ export function copyBlockTail(block: RowBlock, from: number): RowBlock {
     offsets: block.offsets.slice(from, to),
     timestamps: block.timestamps.slice(from, to),
     states: block.states.slice(from, to),
+    updates: block.updates.slice(from, to),
+    shapes: block.shapes.slice(from, to),
     faults: new Map([...block.faults].filter(([row]) => row >= from).map(([row, why]) => [row - from, why])),
     vectors: block.vectors.map((vector) => ({
       kinds: vector.kinds.slice(from, to),
