@@ -114,6 +114,9 @@ export class RecordCursor {
   keyLength = 0;
   valueStart = 0;
   valueLength = 0;
+  /** The value of the header that `findHeader` last found. */
+  headerStart = 0;
+  headerLength = 0;
   private at = 0;
   private end = 0;
   private left: number;
@@ -147,6 +150,36 @@ export class RecordCursor {
     // Readers pass over records before the offset they asked for, so this one would vanish.
     if (!(this.offset >= batch.baseOffset)) throw corrupt(batch.baseOffset, 'has a record before its start');
     return true;
+  }
+
+  get hasHeaders(): boolean {
+    return this.bytes[this.at] !== 0;
+  }
+
+  /** Looks for the current record's last header of this name, without allocating. */
+  findHeader(name: Uint8Array): boolean {
+    const { bytes, at: headersAt } = this;
+    let found = false;
+    for (let left = this.varint(); left > 0; left--) {
+      const nameLength = this.varint();
+      let same = nameLength === name.length;
+      // Names tend to share their beginnings.
+      for (let index = nameLength - 1; same && index >= 0; index--) {
+        same = bytes[this.at + index] === name[index];
+      }
+      this.at += Math.max(nameLength, 0);
+      const length = this.varint();
+      if (same) {
+        found = true;
+        this.headerStart = this.at;
+        this.headerLength = length;
+      }
+      this.at += Math.max(length, 0);
+      if (!(this.at <= this.end))
+        throw corrupt(this.batch.baseOffset, 'has headers that overrun their record');
+    }
+    this.at = headersAt;
+    return found;
   }
 
   /** The current record as an object, for paths that are not hot. */

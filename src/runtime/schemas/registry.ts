@@ -12,6 +12,9 @@ const MAX_REFERENCES = 1000;
 const PAGE_SIZE = 1000;
 const MAX_PAGES = 200;
 
+/** A registered schema of type JSON. */
+export const JSON_SCHEMA = Symbol('JSON schema');
+
 const Entry = z.object({
   schema: z.string(),
   schemaType: z.string().nullish(),
@@ -42,10 +45,11 @@ export class Registry {
   }
 
   /** The schema, or why it cannot be used, or undefined when the registry has no such id. */
-  async byId(id: number): Promise<AvroType | string | undefined> {
+  async byId(id: number): Promise<AvroType | typeof JSON_SCHEMA | string | undefined> {
     const reply = await this.call(`schemas/ids/${id}`);
     if (Failure.safeParse(reply.body).data?.error_code === NO_SUCH_SCHEMA) return undefined;
     const entry = this.expect(reply, Entry);
+    if (entry.schemaType === 'JSON') return JSON_SCHEMA;
     if ((entry.schemaType ?? 'AVRO') !== 'AVRO') return `schema ${id} is ${entry.schemaType}, not Avro`;
     const texts: string[] = [];
     const seen = new Set<string>();

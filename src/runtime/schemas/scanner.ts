@@ -1,7 +1,7 @@
 import { BlockWriter } from '../../codecs/avro/block-writer.ts';
 import { columnsOfType } from '../../codecs/avro/columns.ts';
 import type { AvroType } from '../../codecs/avro/model.ts';
-import { type RecordBatch, RecordCursor, recordsOf } from '../../codecs/record-batch.ts';
+import { type RecordBatch, RecordCursor } from '../../codecs/record-batch.ts';
 import {
   BLOCK_ROWS,
   DECODED,
@@ -48,8 +48,7 @@ export class RecordScanner {
           if (stop === 'batch-end') break;
           this.flush(onBlock);
           if (stop === 'block-full') continue;
-          const { bytes, valueStart, valueLength } = cursor;
-          await this.writers.lookUp(bytes, valueStart, valueStart + valueLength, misses);
+          await this.writers.lookUp(cursor, misses);
         }
       }
       this.flush(onBlock);
@@ -64,13 +63,13 @@ export class RecordScanner {
     if (this.declared) return columnsOfType(this.declared);
     const misses = new Misses();
     for (const batch of batches.toReversed()) {
-      for (const { value } of [...recordsOf([batch])].reverse()) {
-        if (value === null) continue;
-        const find = () => this.writers.find(value, 0, value.length, misses);
-        if (!find()) await this.writers.lookUp(value, 0, value.length, misses);
-        const schema = find()?.schema;
-        if (schema) return columnsOfType(schema);
+      let last: AvroType | undefined;
+      for (const cursor = new RecordCursor(batch); cursor.next(); ) {
+        if (cursor.valueLength < 0) continue;
+        while (!this.writers.find(cursor, misses)) await this.writers.lookUp(cursor, misses);
+        last = this.writers.find(cursor, misses)?.schema ?? last;
       }
+      if (last) return columnsOfType(last);
     }
     return undefined;
   }
@@ -90,7 +89,7 @@ export class RecordScanner {
       let state = TOMBSTONE;
       if (length >= 0) {
         const end = start + length;
-        const writer = writers.find(bytes, start, end, misses);
+        const writer = writers.find(cursor, misses);
         if (writer === undefined) return 'unknown-schema';
         const reason = writer.read(bytes, start + writer.prefixBytes, end, row);
         state = reason === undefined ? DECODED : UNDECODABLE;

@@ -4,6 +4,7 @@ import { canonicalForm, crc64 } from '../../codecs/avro/canonical.ts';
 import { compileReader, type RowReader } from '../../codecs/avro/compile.ts';
 import type { AvroType } from '../../codecs/avro/model.ts';
 import { int32At } from '../../codecs/avro/wire.ts';
+import type { RecordCursor } from '../../codecs/record-batch.ts';
 import {
   CONFLUENT_BYTES,
   confluentId,
@@ -12,11 +13,19 @@ import {
   hasSingleObjectPrefix,
   SINGLE_OBJECT_BYTES,
 } from './framing.ts';
-import type { Registry } from './registry.ts';
+import { JSON_SCHEMA, type Registry } from './registry.ts';
 import type { SchemaTopic } from './schema-topic.ts';
 
 export interface Writer {
-  /** Undefined when none was found; `read` then only says why. */
+  /**
+   * - `json`: the record names a registered JSON schema, and JSON text follows the prefix.
+   * - `unnamed`: the record names no schema, and none is declared.
+   * - `unreadable`: it names one that cannot be found or used.
+   */
+  readonly format: 'avro' | 'json' | 'unnamed' | 'unreadable';
+  /** Such as "schema 12". */
+  readonly version: string;
+  /** Defined for `avro` alone. For the others, `read` only says why the record is no Avro. */
   readonly schema: AvroType | undefined;
   readonly prefixBytes: number;
   readonly read: RowReader;
@@ -46,13 +55,23 @@ const CACHED_READERS = 1000;
 const SET_SCHEMA = 'set `schema` to an .avsc file';
 const CONFLUENT_HINT = '; if these rows have a Confluent prefix, set `framing: confluent` or `registry`';
 
-const NO_SCHEMA = unreadable(`no schema is known for this record: ${SET_SCHEMA}, or set \`registry\``);
-const NO_SCHEMA_FILE = unreadable(`the record names no schema: ${SET_SCHEMA}`);
+const NO_SCHEMA = unnamed(`no schema is known for this record: ${SET_SCHEMA}, or set \`registry\``);
+const NO_SCHEMA_FILE = unnamed(`the record names no schema: ${SET_SCHEMA}`);
 const NOT_CONFLUENT = unreadable('the record has no Confluent prefix: check `framing`');
 const NOT_SINGLE_OBJECT = unreadable('the record has no single-object header: check `framing`');
 
 function unreadable(reason: string): Writer {
-  return { schema: undefined, prefixBytes: 0, read: () => reason };
+  return {
+    format: 'unreadable',
+    version: 'no schema',
+    schema: undefined,
+    prefixBytes: 0,
+    read: () => reason,
+  };
+}
+
+function unnamed(reason: string): Writer {
+  return { ...unreadable(reason), format: 'unnamed' };
 }
 
 export class Writers {
@@ -70,15 +89,25 @@ export class Writers {
   constructor(
     private readonly sources: WriterSources,
     private readonly columns: readonly Column[],
+    /** The part of each record to read, which must not be null. */
+    private readonly part: 'value' | 'key' = 'value',
   ) {
     const { declared, framing, registry } = sources;
     this.declaredFingerprint = declared && crc64(canonicalForm(declared));
     if (!declared) this.fromFile = registry || framing === 'none' ? NO_SCHEMA_FILE : NO_SCHEMA;
-    else this.fromFile = this.compile(declared, framing === 'confluent' ? CONFLUENT_BYTES : 0);
+    else
+      this.fromFile = this.compile(
+        declared,
+        framing === 'confluent' ? CONFLUENT_BYTES : 0,
+        'the schema file',
+      );
   }
 
   /** Undefined when `lookUp` has to be awaited first. */
-  find(bytes: Buffer, from: number, to: number, misses: Misses): Writer | undefined {
+  find(cursor: RecordCursor, misses: Misses): Writer | undefined {
+    const { bytes } = cursor;
+    const from = this.startOf(cursor);
+    const to = this.endOf(cursor);
     const { framing, registry } = this.sources;
     if (framing === 'none') return this.fromFile;
     if (framing !== 'confluent' && hasSingleObjectPrefix(bytes, from, to)) {
@@ -89,7 +118,8 @@ export class Writers {
     return registry ? this.findById(confluentId(bytes, from), misses) : this.fromFile;
   }
 
-  async lookUp(bytes: Buffer, from: number, to: number, misses: Misses): Promise<void> {
+  async lookUp(cursor: RecordCursor, misses: Misses): Promise<void> {
+    const [bytes, from, to] = [cursor.bytes, this.startOf(cursor), this.endOf(cursor)];
     const { registry, schemaTopic } = this.sources;
     if (!registry || !hasConfluentPrefix(bytes, from, to)) {
       await schemaTopic.refresh();
@@ -103,10 +133,13 @@ export class Writers {
       return;
     }
     if (this.byId.size >= CACHED_READERS) this.byId.clear();
-    this.byId.set(
-      id,
-      typeof schema === 'string' ? unreadable(schema) : this.compile(schema, CONFLUENT_BYTES),
-    );
+    const version = `schema ${id}`;
+    if (typeof schema === 'string') this.byId.set(id, unreadable(schema));
+    else if (schema !== JSON_SCHEMA) this.byId.set(id, this.compile(schema, CONFLUENT_BYTES, version));
+    else {
+      const notAvro = unreadable(`${version} is JSON, not Avro`);
+      this.byId.set(id, { ...notAvro, format: 'json', version, prefixBytes: CONFLUENT_BYTES });
+    }
   }
 
   /** Adds advice to the reason where a setting is the likely cause. */
@@ -115,6 +148,14 @@ export class Writers {
     if (hasConfluentPrefix(bytes, from, to)) return reason + CONFLUENT_HINT;
     if (!hasSingleObjectPrefix(bytes, from, to)) return reason;
     return `${reason}; it may be single-object encoded with a schema other than \`schema\``;
+  }
+
+  private startOf(cursor: RecordCursor): number {
+    return this.part === 'key' ? cursor.keyStart : cursor.valueStart;
+  }
+
+  private endOf(cursor: RecordCursor): number {
+    return this.startOf(cursor) + (this.part === 'key' ? cursor.keyLength : cursor.valueLength);
   }
 
   private findById(id: number, misses: Misses): Writer | undefined {
@@ -154,7 +195,7 @@ export class Writers {
         `${schemaTopic.name} has no schema with fingerprint ${fingerprint}: ${SET_SCHEMA} that has it`,
       );
     }
-    const writer = this.compile(schema, SINGLE_OBJECT_BYTES);
+    const writer = this.compile(schema, SINGLE_OBJECT_BYTES, `schema ${fingerprint}`);
     const first = int32At(bytes, at);
     if (this.byFingerprint.size >= CACHED_READERS) this.byFingerprint.clear();
     const known = this.byFingerprint.get(first) ?? new Map<number, Writer>();
@@ -162,7 +203,13 @@ export class Writers {
     return writer;
   }
 
-  private compile(schema: AvroType, prefixBytes: number): Writer {
-    return { schema, prefixBytes, read: compileReader(schema, this.columns, this.sources.declared) };
+  private compile(schema: AvroType, prefixBytes: number, version: string): Writer {
+    return {
+      format: 'avro',
+      version,
+      schema,
+      prefixBytes,
+      read: compileReader(schema, this.columns, this.sources.declared),
+    };
   }
 }
