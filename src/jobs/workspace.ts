@@ -4,12 +4,12 @@ import { dirname, join, resolve } from 'node:path';
 import { type Logger, pino } from 'pino';
 import type { Bus } from '../bus/port.ts';
 import { buildContract, type Contract, parseContract } from '../core/contract/contract.ts';
-import { contractError } from '../core/contract/problems.ts';
 import type { ContractInput } from '../core/contract/schema.ts';
 import { Tally } from '../core/engine/tally.ts';
 import { SentinelError } from '../core/errors.ts';
 import type { Progress, SentinelEvent } from '../core/events.ts';
 import { SchemaCatalog } from '../runtime/schemas/index.ts';
+import { readSecret } from '../runtime/secrets.ts';
 import type { Context } from '../runtime/task.ts';
 
 export interface Listeners {
@@ -45,24 +45,13 @@ export async function loadContract(source: ContractOptions['contract']): Promise
   return parseContract(text, source, (path) => resolve(dirname(source), path));
 }
 
-/** Fills in ${NAME} from the environment. Only settings that are about to be used need their variables. */
-function expand(contract: Contract, at: readonly string[], text: string): string {
-  return text.replace(/\$\{(\w+)\}/g, (_, name: string) => {
-    const value = process.env[name];
-    if (value) return value;
-    throw contractError(
-      [{ at, message: `the environment variable ${name} is not set. Export it.` }],
-      contract.locate,
-    );
-  });
-}
-
 export async function connect(
   contract: Contract,
   options: BusOptions & Partial<ContractOptions>,
 ): Promise<Bus> {
   const listed =
-    options.brokers ?? contract.kafka?.brokers.map((each) => expand(contract, ['kafka', 'brokers'], each));
+    options.brokers ??
+    contract.kafka?.brokers.map((each) => readSecret(contract, ['kafka', 'brokers'], each));
   if (listed) {
     const brokers = listed
       .flatMap((each) => each.split(','))
@@ -77,7 +66,9 @@ export async function connect(
 }
 
 export function catalogOf(contract: Contract, bus: Bus): SchemaCatalog {
-  const registry = contract.registry && { url: expand(contract, ['registry', 'url'], contract.registry.url) };
+  const registry = contract.registry && {
+    url: readSecret(contract, ['registry', 'url'], contract.registry.url),
+  };
   return new SchemaCatalog({ bus, topic: contract.topics.schemas, registry });
 }
 

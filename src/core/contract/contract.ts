@@ -22,6 +22,8 @@ export interface Contract {
   readonly historyMs: number;
   readonly tables: ReadonlyMap<string, Table>;
   readonly locate: Locate;
+  /** For a path that the contract gives. */
+  resolvePath(path: string): string;
 }
 
 /** Leaves room in a topic name for the contract's name and a prefix. */
@@ -61,6 +63,7 @@ export function buildContract(
     historyMs: contract.history ?? 14 * DAY_MS,
     tables: new Map(tables.map((table) => [table.name, table])),
     locate,
+    resolvePath,
   };
 }
 
