@@ -61,6 +61,20 @@ export function randomEstate(random: Random): Estate {
   };
 }
 
+/** The same records, some of them hours late, so that a child may well be read before its parent. */
+export function withDelays(estate: Estate, random: Random): Estate {
+  const counts = new Map<string, number>();
+  const arrivals = estate.arrivals.map((arrival) => {
+    const place = `${arrival.topic} ${arrival.partition}`;
+    const before = counts.get(place) ?? 0;
+    counts.set(place, before + 1);
+    // A stray time is known by its neighbours, so each partition's first records stay where they are.
+    const delayed = before >= 6 && random.chance(0.15);
+    return delayed ? { ...arrival, atMs: arrival.atMs + random.between(0, 8) * HOUR_MS } : arrival;
+  });
+  return { ...estate, arrivals: arrivals.sort((a, b) => a.atMs - b.atMs) };
+}
+
 function randomFeed(random: Random, name: string): Feed {
   const shared = { key: ['id'], nulls: { note: '0%' }, clearAfter: random.pick([1, 2, 2, 'never']) };
   const timed = { ...shared, time: random.chance(0.8) ? 'at' : undefined, gate: random.chance(0.7) };
@@ -127,7 +141,11 @@ function arrivalsOf(
       if (odd) send(odd);
     }
     send(messageOf(row));
-    if (suffers('duplicates')) send(messageOf(row));
+    if (suffers('duplicates')) {
+      // An earlier row comes again: as it was, or with the time of this one.
+      const earlier = feed.regular[random.below(id + 1)];
+      send(messageOf({ ...row, id: earlier.id, at: random.pick([at, earlier.at]) }));
+    }
     sent[partition]++;
   }
   return arrivals;

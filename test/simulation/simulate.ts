@@ -6,15 +6,15 @@
  * a parent's position, since rows refer only to parents that arrived in order and before them. The run with
  * faults must then write exactly what the calm one wrote.
  *
- * The third run is live: the clock and the producers move on while workers are in mid-call, so its decisions
- * are its own. There, a replay is the undisturbed run with the same decisions.
+ * The third run is live: rows are delayed, and the clock and the producers move on while workers are in
+ * mid-call, so its decisions are its own. There, a replay is the undisturbed run with the same decisions.
  */
 import assert from 'node:assert/strict';
 import { Random } from '../../producers/estate/random.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../src/core/time/zone.ts';
 import { readEvents, readTopic, recordsJudged } from '../runtime/support/log.ts';
 import { Cluster, type Weather } from './cluster.ts';
-import { END_MS, type Estate, randomEstate, START_MS } from './estate.ts';
+import { END_MS, type Estate, randomEstate, START_MS, withDelays } from './estate.ts';
 import type { Fault } from './faulty-bus.ts';
 import { everyRowIsSomewhere, finalLaws } from './laws.ts';
 import { World } from './world.ts';
@@ -53,7 +53,7 @@ export async function simulate(seed: number, seen = new Map<string, number>()): 
     assert.deepEqual(output.get(name), expected, `${name} differ under faults`);
   await finalLaws(stormy, fetchBytes(phased));
 
-  const world = await runLive(estate, live, struck);
+  const world = await runLive(withDelays(estate, live), live, struck);
   await finalLaws(world, fetchBytes(live));
   await countOutcomes(world, seen);
 }

@@ -18,6 +18,8 @@ export class ParentFeed {
   private offset = 0;
   /** The end of the last blob that was taken in whole. */
   private seenTo = 0;
+  /** Where the topic ended when this feed opened. The last owner may have seen that much, and a view never shrinks. */
+  private openedAt = 0;
   private progress: ParentProgress | undefined;
   private target: { readyThroughMs: number; info: TopicInfo | undefined } | undefined;
   private readonly child: Table;
@@ -43,6 +45,7 @@ export class ParentFeed {
       const feed = new ParentFeed(context, engine, parent, index);
       const [info] = await context.bus.describe([feed.topic]);
       feed.offset = info?.partitions[0].start ?? 0;
+      feed.openedAt = info?.partitions[0].end ?? 0;
       feeds.push(feed);
     }
     return feeds;
@@ -77,6 +80,7 @@ export class ParentFeed {
   /** Whether the child may close a window that is ready. */
   async allows(window: number, nowMs: number): Promise<boolean> {
     const { child, parent, progress } = this;
+    if (this.offset < this.openedAt) return false;
     const endMs = child.grid.startOf(window + 1);
     const bothScheduled = child.schedule !== undefined && parent.schedule !== undefined;
     // A load that is over brings nothing more for that day, whatever the grace.

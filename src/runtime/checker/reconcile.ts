@@ -11,7 +11,7 @@ import type { Checkpoint } from '../state/checkpoint.ts';
 
 export interface Reconciled {
   readonly engine: EngineState;
-  /** Partitions that go on after a gap. */
+  /** Partitions that go on after a gap, or start over. */
   readonly broken: number[];
   readonly notices: Notice[];
 }
@@ -51,7 +51,7 @@ export function reconcile(
     );
   }
 
-  const broken: number[] = [];
+  const broken = replaced ? [...ranges.keys()] : [];
   const resumed = ranges.map(({ start }, partition): Script => {
     const script = scripts[partition];
     if (script && script.cursor.offset >= start) return withRules(script, table.rules);

@@ -59,6 +59,8 @@ describe('a contract edit', () => {
     ]);
     const replayed = await stage.replay({ from: isoAt(97), to: isoAt(120) });
     expect(replayed.verdicts).toEqual(after);
+    const across = await stage.replay({ from: isoAt(72), to: isoAt(120) });
+    expect(recordsJudged(across.verdicts)).toBe(960);
   });
 
   test('keeps the keys that still apply', async () => {

@@ -44,6 +44,20 @@ describe('a child', () => {
     expect(await orphansOf(stage)).toEqual(['10 critical']);
   });
 
+  test('takes in all that its parent had published before it judges again after a restart', async () => {
+    const stage = await stageOf(contractWith());
+    for (const rows of [rowsOf(2, 5), rowsOf(0, 2)]) {
+      await stage.send('orders', rows);
+      await stage.runToEnd(5);
+    }
+    await stage.send('lines', linesOf(0, 1));
+    await stage.runToEnd(5);
+    await stage.send('lines', linesOf(1, 2));
+    stage.fetchBytes = 1;
+    await stage.runToEnd(5);
+    expect(await orphansOf(stage)).toEqual(['0 ok', '0 ok']);
+  });
+
   test('is not held up by a daily parent', async () => {
     const stage = await stageOf(contractWith({ window: '1d' }));
     await stage.send('orders', rowsOf(0, 2.5));

@@ -39,6 +39,7 @@ export class Stage<Log extends Bus = Bus> {
   contract: Contract;
   /** What the workers have reported to their caller. */
   readonly emitted: SentinelEvent[] = [];
+  fetchBytes: number | undefined;
   private nowMs = msAt(0);
   private workers: Worker[] | undefined;
 
@@ -51,7 +52,13 @@ export class Stage<Log extends Bus = Bus> {
 
   context(overrides: Partial<Context> = {}): Context {
     const emit = (event: SentinelEvent) => this.emitted.push(event);
-    return { ...contextOf(this.contract, this.bus, {}), now: () => this.nowMs, emit, ...overrides };
+    return {
+      ...contextOf(this.contract, this.bus, {}),
+      now: () => this.nowMs,
+      emit,
+      fetchBytes: this.fetchBytes,
+      ...overrides,
+    };
   }
 
   async send(topic: string, rows: readonly (Row | Message)[], partition = 0): Promise<void> {

@@ -1,5 +1,5 @@
 /** The real checker and gate on an embedded log, under a clock that the test moves. */
-import { mkdtempSync, rmSync } from 'node:fs';
+import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
@@ -8,8 +8,13 @@ import type { ContractInput } from '../../../src/core/contract/schema.ts';
 import { Stage } from './runner.ts';
 
 /** Each table's topic is created with one partition, unless `partitions` gives another number, or 0 for no topic. */
-export async function stageOf(input: ContractInput, partitions: Record<string, number> = {}) {
+export async function stageOf(
+  input: ContractInput,
+  partitions: Record<string, number> = {},
+  copyOf?: string,
+) {
   const folder = mkdtempSync(join(tmpdir(), 'sentinel-runtime-'));
+  if (copyOf) cpSync(copyOf, join(folder, 'log'), { recursive: true });
   const bus = await openEmbeddedLog(join(folder, 'log'), { sync: false });
   onTestFinished(async () => {
     await bus.close();
