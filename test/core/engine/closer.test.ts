@@ -109,6 +109,16 @@ describe('an idle table', () => {
     expect(rig.events.map(({ type }) => type)).toEqual(['alert', 'quarantine']);
   });
 
+  it('has one incident for one silence, though healthy windows from before it close later', () => {
+    const rig = live({ clearAfter: 1, volume: false, freshness: { warn: '30m', critical: '1h' } });
+    flow(rig, at('10:07'));
+    const silence = { kind: 'silence', atMs: at('11:30'), sinceMs: at('10:07'), untilMs: at('11:25') };
+    rig.events.push(...rig.engine.interject(silence, false));
+    rig.nowMs = at('12:00');
+    flow(rig, at('13:00'));
+    expect(rig.eventsOf('alert').map(({ state }) => state)).toEqual(['opened', 'resolved']);
+  });
+
   it('does not cut off an hourly uploader, but notices when it stops', () => {
     const rig = live({}, { nowMs: at('08:00') });
     const upload = (hour) =>

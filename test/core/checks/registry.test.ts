@@ -1,0 +1,78 @@
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { CHECK_KINDS } from '../../../src/core/checks/registry.ts';
+import { planOf } from '../../../src/core/contract/table.ts';
+import { blockOf, DAY, HOUR, Rig, START } from '../../support/engine.ts';
+
+/** Settings that reach every summary that each kind of check can use. */
+const EXAMPLES = {
+  volume: [{}, { count: 'x' }],
+  nulls: [['x']],
+  duplicates: [{}],
+  references: [[{ columns: ['id', 'x'], to: 'shops' }]],
+  freshness: [{ warn: '1h' }, { critical: '09:00' }],
+  drift: [
+    ['x'],
+    { x: { edges: [0, 1], shares: [0.2, 0.3, 0.5] } },
+    { x: { categories: { a: 0.9, b: 0.1 } } },
+  ],
+  readable: [{}],
+};
+const others = { shops: { static: true, key: ['id', 'x'] } };
+const row = fc.record({
+  at: fc.oneof(fc.integer({ min: START - DAY, max: START + DAY - 1 }), fc.constant(Number.NaN)),
+  id: fc.option(fc.nat(9)),
+  x: fc.oneof(fc.double({ min: -2, max: 9 }), fc.constantFrom('a', 'b', 'c', 0.1, 1, null)),
+  part: fc.nat(3),
+});
+
+/** Everything that comes of judging rows that were summarised part by part. */
+function judged(kind, options, parts) {
+  const rig = new Rig({ window: '1d', key: 'id', [kind]: options }, { others });
+  const { table, engine } = rig;
+  const { grid } = table;
+  const index = grid.indexOf(START);
+  if (kind === 'references') rig.addParents('shops', [{ id: 1, x: 'a' }]);
+  const counts = { rows: parts.flat().length, late: 0, badTime: 0, undecodable: 0, tombstones: 0 };
+  const window = {
+    index,
+    startMs: START,
+    endMs: START + DAY,
+    counts,
+    keys: engine.keys,
+    parents: engine.parents,
+  };
+  return table.checks.map((check) => {
+    const summaries = parts.map((values) => {
+      const records = values.map((value, offset) => ({ offset, value, stampMs: value.at + HOUR }));
+      const block = blockOf(planOf(table.reads, table.rules), records);
+      const times = Float64Array.from(values, ({ at }) => at);
+      const summary = check.summary.create();
+      const rows = Int32Array.from(values.keys());
+      check.summary.add(summary, { block, rows, from: 0, to: rows.length, times, startMs: START, grid });
+      return summary;
+    });
+    for (const other of summaries.slice(1)) check.summary.merge(summaries[0], other);
+    const state = check.createState();
+    const finding = check.judge(state, summaries[0], window);
+    return JSON.stringify({ finding, state });
+  });
+}
+
+describe.each(Object.keys(CHECK_KINDS))('%s', (kind) => {
+  it('gives the same finding and state however its rows are split and merged', () => {
+    expect(EXAMPLES[kind], `Add settings for "${kind}" to EXAMPLES.`).toBeDefined();
+    const rows = fc.array(row, { maxLength: 150, size: 'max' });
+    const order = fc.shuffledSubarray([0, 1, 2, 3], { minLength: 4 });
+    const property = fc.property(
+      fc.constantFrom(...EXAMPLES[kind]),
+      rows,
+      order,
+      (options, values, parts) => {
+        const split = parts.map((part) => values.filter((value) => value.part === part).reverse());
+        expect(judged(kind, options, split)).toEqual(judged(kind, options, [values]));
+      },
+    );
+    fc.assert(property, { seed: 3, numRuns: 40 });
+  });
+});
