@@ -28,6 +28,9 @@ export interface TableSetup {
   readonly timing: string;
   /** Has the scanner read a column, and returns the index of its vector. */
   read(column: string, as: Reading, at: Path): number;
+  /** These two are complete only once every check has been created. */
+  names(column: string): boolean;
+  vectorsOf(reading: Reading): number[];
   trackKeys(horizons: Horizons): void;
   needParent(table: string, columns: number, at: Path): void;
   schedule(schedule: Schedule): void;

@@ -134,7 +134,9 @@ function unjudged(count: number, reason: string): Finding {
 function printedBuckets(given: Options, refuse: (message: string) => void): Buckets | undefined {
   if (!given.edges && !given.shares && !given.categories) return undefined;
   const { edges = [], shares = [] } = given;
-  const categories = byShare(Object.entries(given.categories ?? {}));
+  const categories = byShare(
+    Object.entries(given.categories ?? {}).map(([label, each]) => [asRead(label), each]),
+  );
   const total = [...shares, ...categories.map(([, each]) => each)].reduce((sum, each) => sum + each, 0);
   if (given.reference || given.days) {
     refuse('has both a printed reference and settings for a learned one. Remove one of the two.');
@@ -148,4 +150,9 @@ function printedBuckets(given: Options, refuse: (message: string) => void): Buck
     refuse(`has shares that add up to ${figure(total)}. They should add up to 1.`);
   }
   return { edges, shares, categories, rows: null };
+}
+
+/** Rows give "1.50" as the number 1.5, so that is the category that it stands for. */
+function asRead(label: string): string {
+  return /^-?(0|[1-9]\d*)\.\d+$/.test(label) ? String(Number(label)) : label;
 }

@@ -4,6 +4,7 @@ import { freshness } from './freshness.ts';
 import { nulls } from './nulls.ts';
 import { orphans } from './orphans.ts';
 import { readable } from './readable.ts';
+import { schema } from './schema.ts';
 import { volume } from './volume.ts';
 
 /** Each kind of check by its key under a table, in the order that verdicts list them. */
@@ -15,4 +16,5 @@ export const CHECK_KINDS = {
   freshness,
   drift,
   readable,
+  schemaChanges: schema,
 };

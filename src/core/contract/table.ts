@@ -89,6 +89,8 @@ export function buildTable(name: string, { contract, problems, resolvePath }: Su
       const known = reads.findIndex((read) => read.column === column && read.as === as);
       return known >= 0 ? known : reads.push({ column, as }) - 1;
     },
+    names: (column) => mentions.some((mention) => mention.column === column),
+    vectorsOf: (reading) => [...reads.keys()].filter((at) => reads[at].as === reading),
     trackKeys(wanted) {
       horizons = wanted;
     },

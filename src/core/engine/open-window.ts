@@ -64,6 +64,7 @@ export class OpenWindow {
 
     let decoded = from;
     let onTime = 0;
+    const tombstones: number[] = [];
     for (let at = from; at < to; at++) {
       const row = rows[at];
       if (block.states[row] === DECODED) {
@@ -72,7 +73,7 @@ export class OpenWindow {
         else if (times[row] < startMs) counts.late++;
         else counts.badTime++;
       } else if (block.states[row] === TOMBSTONE) {
-        counts.tombstones++;
+        tombstones.push(row);
       } else {
         counts.undecodable++;
         share.lastFault = block.offsets[row];
@@ -85,9 +86,10 @@ export class OpenWindow {
       }
     }
     counts.rows += onTime;
+    counts.tombstones += tombstones.length;
 
     const { checks, grid } = this.table;
-    const selection = { block, rows, from, to: decoded, times, startMs, grid };
+    const selection = { partition, block, rows, from, to: decoded, tombstones, times, startMs, grid };
     for (let at = 0; at < checks.length; at++) checks[at].summary.add(this.summaries[at], selection);
   }
 

@@ -20,6 +20,14 @@ export interface Repeats {
   rowsInvolved: number;
 }
 
+/**
+ * A deletion is kept as a key of its own, derived from the deleted one, so it is stored and expires like
+ * any other. While it is kept, that key may be created again.
+ */
+function deletionWord(word: number): number {
+  return word ^ 0x5bd1e995;
+}
+
 /** The keys of a table's recent windows. */
 export class KeyHistory {
   /** The keys of the window that was admitted last. */
@@ -49,28 +57,29 @@ export class KeyHistory {
   admit(window: number, keys: WindowKeys): Repeats {
     const oldest = this.oldestWithin(window);
     const { fresh, reloaded } = this.separateReloads(window, keys);
-    const rows = (fresh.reduce((sum, words) => sum + words.length, 0) + reloaded.length) / 2;
-    const stamp = this.recent.stampOf(window);
-    const since = this.recent.stampOf(oldest);
-    this.recent.reserve(rows, oldest);
+    const added = (fresh.reduce((sum, words) => sum + words.length, 0) + reloaded.length) / 2;
+    const { recent } = this;
+    const stamp = recent.stampOf(window);
+    const since = recent.stampOf(oldest);
+    const deletions = keys.deleted.view().map(deletionWord);
+    recent.markAll(deletions, window, oldest);
+    recent.reserve(added, oldest);
 
-    const repeats: Repeats = { rows, surplus: 0, keys: 0, rowsInvolved: 0 };
+    const repeats: Repeats = { rows: added + keys.updates, surplus: 0, keys: 0, rowsInvolved: 0 };
     const repeated = new KeyTable();
     const count = (high: number, low: number, before: number): void => {
+      if (recent.lookUp(deletionWord(high), deletionWord(low)) >= since) return;
       repeated.reserve(1);
       const first = repeated.mark(high, low, 1) === 0;
       repeats.surplus++;
       repeats.keys += +first;
       repeats.rowsInvolved += first && before === stamp ? 2 : 1;
     };
-    for (const words of [...fresh, reloaded]) {
-      const least = words === reloaded ? 0 : since;
-      for (let at = 0; at < words.length; at += 2) {
-        const before = this.recent.mark(words[at], words[at + 1], stamp);
-        if (before >= least) count(words[at], words[at + 1], before);
-      }
-    }
-    this.admitted = [...fresh, reloaded].filter((words) => words.length > 0).map((words) => words.slice());
+    for (const words of fresh) recent.markEach(words, stamp, since, count);
+    recent.markEach(reloaded, stamp, 0, count);
+    this.admitted = [...fresh, reloaded, deletions]
+      .filter((words) => words.length > 0)
+      .map((words) => words.slice());
     for (const words of this.admitted) this.keep(window, words);
     this.forgetBefore(this.keptFrom(window + 1));
     return repeats;

@@ -7,6 +7,13 @@ const FRESH_LOAD = 0.5;
 /** What a typed array can index with 32-bit arithmetic. */
 const MAX_KEYS = 350_000_000;
 const MIDDLE = 2 ** 30;
+const LAST_STAMP = 2 * MIDDLE - 1;
+/** A smaller table stays in the processor's cache by itself. */
+const CACHED_KEYS = 50_000;
+const WARM_WORDS = 256;
+const LINE_WORDS = 16;
+/** Keeps the compiler from dropping reads whose values nobody wants. */
+const sink = new Int32Array(1);
 
 /** For each fingerprint, the latest window in which it was seen. Open addressing in one typed array. */
 export class KeyTable {
@@ -40,7 +47,7 @@ export class KeyTable {
   /** A window in the form that `mark` and `lookUp` use. Stamps are positive and keep the windows' order. */
   stampOf(window: number): number {
     if (Number.isFinite(window)) this.origin ??= window;
-    return Math.min(Math.max(window - (this.origin ?? 0) + MIDDLE, 1), 2 * MIDDLE - 1) | 0;
+    return Math.min(Math.max(window - (this.origin ?? 0) + MIDDLE, 1), LAST_STAMP) | 0;
   }
 
   /** Records a sighting, and returns the latest stamp before it or 0. Call `reserve` first. */
@@ -57,10 +64,40 @@ export class KeyTable {
     return before;
   }
 
+  /** Like `mark`, but an earlier stamp replaces a later one. */
+  set(high: number, low: number, stamp: number): void {
+    this.mark(high, low, stamp);
+    this.slots[this.slotOf(high, low) + 2] = stamp;
+  }
+
   markAll(words: Int32Array, window: number, oldest = -Infinity): void {
     const stamp = this.stampOf(window);
     this.reserve(words.length / 2, oldest);
-    for (let at = 0; at < words.length; at += 2) this.mark(words[at], words[at + 1], stamp);
+    this.markEach(words, stamp, LAST_STAMP, () => {});
+  }
+
+  /** Marks each key, and reports those whose stamp was `since` or later. Call `reserve` first. */
+  markEach(
+    words: Int32Array,
+    stamp: number,
+    since: number,
+    onRepeat: (high: number, low: number, before: number) => void,
+  ): void {
+    for (let at = 0; at < words.length; at += 2) {
+      if (at % WARM_WORDS === 0) this.warm(words, at);
+      const before = this.mark(words[at], words[at + 1], stamp);
+      if (before >= since) onRepeat(words[at], words[at + 1], before);
+    }
+  }
+
+  /** How many of the keys have no stamp from `since` on. */
+  countOlder(words: Int32Array, since: number): number {
+    let older = 0;
+    for (let at = 0; at < words.length; at += 2) {
+      if (at % WARM_WORDS === 0) this.warm(words, at);
+      older += +(this.lookUp(words[at], words[at + 1]) < since);
+    }
+    return older;
   }
 
   /** The key's latest stamp, or 0. */
@@ -68,10 +105,26 @@ export class KeyTable {
     return this.capacity === 0 ? 0 : this.slots[this.slotOf(high, low) + 2];
   }
 
+  /** Reads the slots of the next keys with no branch between them, so that their cache misses overlap. */
+  private warm(words: Int32Array, from: number): void {
+    const { slots } = this;
+    const to = this.capacity > CACHED_KEYS ? Math.min(words.length, from + WARM_WORDS) : from;
+    let bits = 0;
+    for (let at = from; at < to; at += 2) {
+      const home = this.homeOf(words[at]);
+      bits ^= slots[home] ^ slots[Math.min(home + LINE_WORDS / 2, slots.length - 1)];
+    }
+    sink[0] = bits;
+  }
+
+  /** Scaling keeps keys in order at every capacity, so growing the table reads and writes in sequence. */
+  private homeOf(high: number): number {
+    return (((high >>> 0) * 2 ** -32 * this.capacity) | 0) * SLOT_WORDS;
+  }
+
   private slotOf(high: number, low: number): number {
     const slots = this.slots;
-    // Scaling keeps keys in order at every capacity, so growing the table reads and writes in sequence.
-    let at = (((high >>> 0) * 2 ** -32 * this.capacity) | 0) * SLOT_WORDS;
+    let at = this.homeOf(high);
     while (slots[at + 2] !== 0 && (slots[at] !== high || slots[at + 1] !== low)) {
       at += SLOT_WORDS;
       if (at === slots.length) at = 0;

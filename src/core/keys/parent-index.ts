@@ -6,6 +6,8 @@ import { KeyTable } from './key-table.ts';
 export interface ParentKeys {
   readonly words: Int32Array;
   readonly times: Float64Array;
+  /** 1 where the key was deleted at that time. In log order, like the rest. */
+  readonly deleted?: Uint8Array;
 }
 
 /** Stands in for the window of a key that has no time: it counts at once and never expires. */
@@ -16,6 +18,8 @@ export class ParentIndex {
   /** Why parents may exist that are not in here. */
   lacks: string | undefined;
   private readonly visible = new KeyTable();
+  /** The last window in which a deleted key still counts. */
+  private deletions: KeyTable | undefined;
   private readonly upcoming = new Map<number, KeyList>();
   private through = -Infinity;
   private added = 0;
@@ -30,7 +34,9 @@ export class ParentIndex {
     return this.added === 0;
   }
 
-  add({ words, times }: ParentKeys): void {
+  add(keys: ParentKeys): void {
+    const { words, times } = keys;
+    if (keys.deleted || this.deletions) this.followDeletions(keys);
     this.added += times.length;
     for (let from = 0, to = 0; from < times.length; from = to) {
       const window = times[from] === -Infinity ? ALWAYS : this.grid.indexOf(times[from] - this.graceMs);
@@ -57,10 +63,34 @@ export class ParentIndex {
   countMissing(window: number, words: Int32Array): number {
     this.advanceTo(window);
     const since = this.visible.stampOf(this.oldest());
-    let missing = 0;
-    for (let at = 0; at < words.length; at += 2)
-      missing += +(this.visible.lookUp(words[at], words[at + 1]) < since);
+    const { visible, deletions } = this;
+    let missing = visible.countOlder(words, since);
+    if (!deletions) return missing;
+    const now = deletions.stampOf(window);
+    for (let at = 0; at < words.length; at += 2) {
+      const last = deletions.lookUp(words[at], words[at + 1]);
+      missing += +(last > 0 && last < now && visible.lookUp(words[at], words[at + 1]) >= since);
+    }
     return missing;
+  }
+
+  /** A parent counts through the window of its deletion, since children may have come just before it. */
+  private followDeletions({ words, times, deleted }: ParentKeys): void {
+    this.deletions ??= new KeyTable();
+    const { deletions, grid } = this;
+    for (let key = 0; key < times.length; key++) {
+      const [high, low] = [words[key * 2], words[key * 2 + 1]];
+      if (deleted?.[key]) {
+        deletions.reserve(1);
+        deletions.set(
+          high,
+          low,
+          deletions.stampOf(times[key] === -Infinity ? -Infinity : grid.indexOf(times[key])),
+        );
+      } else if (deletions.lookUp(high, low) > 0) {
+        deletions.set(high, low, deletions.stampOf(ALWAYS));
+      }
+    }
   }
 
   private place(words: Int32Array, window: number): void {

@@ -16,20 +16,28 @@ export interface WindowKeys {
   readonly onTime: KeyList;
   /** By the window that their event time lies in. */
   readonly late: Map<number, KeyList>;
+  readonly deleted: KeyList;
+  /** Rows that replace an earlier one, and so repeat its key by design. */
+  updates: number;
 }
 
 export function windowKeys(parts: readonly number[]): SummaryKind<WindowKeys> {
   return {
-    create: () => ({ onTime: new KeyList(), late: new Map() }),
-    add(keys, { block, rows, from, to, times, startMs, grid }) {
+    create: () => ({ onTime: new KeyList(), late: new Map(), deleted: new KeyList(), updates: 0 }),
+    add(keys, { block, rows, from, to, tombstones, times, startMs, grid }) {
+      for (const row of tombstones) keys.deleted.addRow(block, parts, row);
+      const { updates } = block;
       for (let at = from; at < to; at++) {
         const row = rows[at];
         const list = times[row] < startMs ? lateList(keys, grid.indexOf(times[row])) : keys.onTime;
-        list.addRow(block, parts, row);
+        if (updates[row] === 0) list.addRow(block, parts, row);
+        else keys.updates++;
       }
     },
     merge(into, other) {
       into.onTime.append(other.onTime.view());
+      into.deleted.append(other.deleted.view());
+      into.updates += other.updates;
       for (const [window, list] of other.late) lateList(into, window).append(list.view());
     },
   };

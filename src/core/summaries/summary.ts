@@ -3,10 +3,13 @@ import type { Grid } from '../time/grid.ts';
 
 /** The decoded rows of a block that were booked to one window: `rows[from]` up to `rows[to]`. */
 export interface Selection {
+  readonly partition: number;
   readonly block: RowBlock;
   readonly rows: Int32Array;
   readonly from: number;
   readonly to: number;
+  /** The block's tombstones that were booked to the same window. */
+  readonly tombstones: readonly number[];
   /** Event times by row; NaN for a bad time. A row is on time if its time is at or after `startMs`. */
   readonly times: Float64Array;
   readonly startMs: number;

@@ -1,4 +1,4 @@
-import { NULL, PRESENT } from '../rows.ts';
+import { NULL, NUMERIC_TEXT, PRESENT } from '../rows.ts';
 import type { SummaryKind } from './summary.ts';
 
 export interface Total {
@@ -33,7 +33,12 @@ export function countSum(vector: number): SummaryKind<Total> {
     const { kinds, numbers } = block.vectors[vector];
     for (let at = from; at < to; at++) {
       const row = rows[at];
-      if (kinds[row] === PRESENT && times[row] >= startMs && numbers[row] > 0 && numbers[row] < Infinity) {
+      if (
+        (kinds[row] === PRESENT || kinds[row] === NUMERIC_TEXT) &&
+        times[row] >= startMs &&
+        numbers[row] > 0 &&
+        numbers[row] < Infinity
+      ) {
         summary.total += Math.round(numbers[row] / COUNT_STEP) * COUNT_STEP;
       }
     }

@@ -1,4 +1,4 @@
-import { LABEL, PRESENT } from '../rows.ts';
+import { LABEL, NUMERIC_TEXT, PRESENT } from '../rows.ts';
 import type { SummaryKind } from './summary.ts';
 
 export const MAX_CATEGORIES = 1000;
@@ -48,7 +48,7 @@ export function columnValues(vector: number): SummaryKind<WindowValues> {
       const met: number[] = [];
       for (let at = from; at < to; at++) {
         const row = rows[at];
-        if (kinds[row] === PRESENT) values.addNumber(numbers[row]);
+        if (kinds[row] === PRESENT || kinds[row] === NUMERIC_TEXT) values.addNumber(numbers[row]);
         else if (kinds[row] === LABEL && labelCounts[numbers[row]]++ === 0) met.push(numbers[row]);
       }
       for (const label of met) {

@@ -3,7 +3,7 @@ import type { TopicInfo } from '../../bus/port.ts';
 import type { Contract } from '../../core/contract/contract.ts';
 import type { Table } from '../../core/contract/table.ts';
 import type { ParentKeys } from '../../core/keys/parent-index.ts';
-import { parentKeysOf } from '../../core/keys/parent-keys.ts';
+import { createTrail, parentKeysOf, type Trail } from '../../core/keys/parent-keys.ts';
 import type { RowBlock } from '../../core/rows.ts';
 import { DAY_MS } from '../../core/time/zone.ts';
 import type { Outbox } from '../outbox.ts';
@@ -13,7 +13,7 @@ import { keyColumnsOf } from '../state/journal.ts';
 import { appendToLog, trimLog, writeSlot } from '../state/store.ts';
 import { stateTopics } from '../state/topics.ts';
 
-/** The header of a blob in a keys topic. Keys have a payload: their times, then their fingerprints. */
+/** The header of a blob in a keys topic. Keys have a payload: times, fingerprints, then any deletion flags. */
 export type KeysHeader = { readonly keyColumns: string; readonly keys: number } | ParentProgress;
 
 const KEYS_PER_BLOB = 25_000;
@@ -23,6 +23,7 @@ export class KeyPublisher {
   readonly positions: number[];
   private readonly topics: ReturnType<typeof stateTopics>;
   private readonly children: Table[];
+  private readonly trails: Trail[];
   private published: Published;
   private resumedMs: Published['resumedMs'];
   private waiting: ParentKeys[] = [];
@@ -50,6 +51,7 @@ export class KeyPublisher {
     this.positions = ranges.map(({ start, highWatermark }, at) =>
       known[at] <= highWatermark ? Math.max(known[at], start) : start,
     );
+    this.trails = ranges.map(createTrail);
     const lost = ranges.some(({ start }, at) => start > (known[at] ?? 0));
     this.resumedMs = lost ? 'pending' : (sameKeys?.resumedMs ?? null);
     this.announced = sameKeys?.topicId === topicId && !lost;
@@ -91,6 +93,7 @@ export class KeyPublisher {
       asParent.parts,
       this.table.static ? undefined : reads.length,
       this.positions[partition],
+      this.trails[partition],
     );
     if (asParent.keepMs < Infinity) {
       const latestMs = keys.times.reduce((latest, time) => Math.max(latest, time), -Infinity);
@@ -130,7 +133,10 @@ export class KeyPublisher {
     const { waiting, waitingKeys: keys, published } = this;
     if (keys > 0) {
       const header: KeysHeader = { keyColumns: published.keyColumns, keys };
-      const payload = [...waiting.map(({ times }) => times), ...waiting.map(({ words }) => words)];
+      const flags = waiting.some(({ deleted }) => deleted)
+        ? waiting.map(({ deleted, times }) => deleted ?? new Uint8Array(times.length))
+        : [];
+      const payload = [...waiting.map(({ times }) => times), ...waiting.map(({ words }) => words), ...flags];
       appendToLog(this.outbox, this.topics.keys, published.log, packBlob(JSON.stringify(header), payload));
     }
     this.waiting = [];

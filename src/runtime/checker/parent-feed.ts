@@ -130,7 +130,9 @@ export class ParentFeed {
     if ('keys' in header) {
       const payload = blob.payload();
       const times = new Float64Array(payload, 0, header.keys);
-      this.index.add({ times, words: new Int32Array(payload, times.byteLength) });
+      const words = new Int32Array(payload, times.byteLength, header.keys * 2);
+      const flags = new Uint8Array(payload, times.byteLength + words.byteLength);
+      this.index.add({ times, words, deleted: flags.length > 0 ? flags : undefined });
     } else {
       this.progress = header;
     }
