@@ -14,6 +14,7 @@ export interface FileTable {
   /** Use `time` as the record's timestamp, in place of the clock. */
   readonly stampWithEventTime: boolean;
   readonly schemaFile?: string;
+  readonly olderSchemaFiles?: readonly string[];
   readonly framing?: Framing;
   readonly file: FileOptions;
 }

@@ -2,13 +2,16 @@
 import { readFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { type Logger, pino } from 'pino';
+import type { KafkaOptions } from '../bus/kafka/index.ts';
 import type { Bus } from '../bus/port.ts';
 import { buildContract, type Contract, parseContract } from '../core/contract/contract.ts';
 import type { ContractInput } from '../core/contract/schema.ts';
 import { Tally } from '../core/engine/tally.ts';
 import { SentinelError } from '../core/errors.ts';
 import type { Progress, SentinelEvent } from '../core/events.ts';
+import { securityOf } from '../runtime/kafka-security.ts';
 import { SchemaCatalog } from '../runtime/schemas/index.ts';
+import { registryAccessOf } from '../runtime/schemas/registry-access.ts';
 import { readSecret } from '../runtime/secrets.ts';
 import type { Context } from '../runtime/task.ts';
 
@@ -45,31 +48,36 @@ export async function loadContract(source: ContractOptions['contract']): Promise
   return parseContract(text, source, (path) => resolve(dirname(source), path));
 }
 
+/** Undefined when the embedded log is meant. */
+export function kafkaOptionsOf(contract: Contract, options: BusOptions): KafkaOptions | undefined {
+  const { kafka } = contract;
+  const listed =
+    options.brokers ?? kafka?.brokers.map((each) => readSecret(contract, ['kafka', 'brokers'], each));
+  if (!listed) return undefined;
+  const brokers = listed
+    .flatMap((each) => each.split(','))
+    .map((broker) => broker.trim())
+    .filter(Boolean);
+  const replicationFactor = kafka?.replicationFactor;
+  return { brokers, clientId: contract.name, log: options.log, replicationFactor, ...securityOf(contract) };
+}
+
+export function folderOf(options: BusOptions & Partial<ContractOptions>): string {
+  const home = typeof options.contract === 'string' ? dirname(options.contract) : '.';
+  return options.folder ?? join(home, '.sentinel');
+}
+
 export async function connect(
   contract: Contract,
   options: BusOptions & Partial<ContractOptions>,
 ): Promise<Bus> {
-  const listed =
-    options.brokers ??
-    contract.kafka?.brokers.map((each) => readSecret(contract, ['kafka', 'brokers'], each));
-  if (listed) {
-    const brokers = listed
-      .flatMap((each) => each.split(','))
-      .map((broker) => broker.trim())
-      .filter(Boolean);
-    const { connectKafka } = await import('../bus/kafka/index.ts');
-    return connectKafka({ brokers, clientId: contract.name, log: options.log });
-  }
-  const { openEmbeddedLog } = await import('../bus/embedded/index.ts');
-  const home = typeof options.contract === 'string' ? dirname(options.contract) : '.';
-  return openEmbeddedLog(options.folder ?? join(home, '.sentinel'));
+  const kafka = kafkaOptionsOf(contract, options);
+  if (kafka) return (await import('../bus/kafka/index.ts')).connectKafka(kafka);
+  return (await import('../bus/embedded/index.ts')).openEmbeddedLog(folderOf(options));
 }
 
 export function catalogOf(contract: Contract, bus: Bus): SchemaCatalog {
-  const registry = contract.registry && {
-    url: readSecret(contract, ['registry', 'url'], contract.registry.url),
-  };
-  return new SchemaCatalog({ bus, topic: contract.topics.schemas, registry });
+  return new SchemaCatalog({ bus, topic: contract.topics.schemas, registry: registryAccessOf(contract) });
 }
 
 export function contextOf(
@@ -98,8 +106,8 @@ export function contextOf(
 }
 
 /** Safe to paste into a POSIX shell. */
-export function commandLine(args: readonly string[]): string {
-  return ['sentinel', ...args]
+export function commandLine(args: readonly string[], program = 'sentinel'): string {
+  return [program, ...args]
     .map((arg) => (/^[\w@%+=:,./-]+$/.test(arg) ? arg : `'${arg.replaceAll("'", "'\\''")}'`))
     .join(' ');
 }

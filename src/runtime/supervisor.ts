@@ -1,9 +1,11 @@
 /** Shares a role's tables with other instances through the group protocol, and runs this instance's share. */
+import { once } from 'node:events';
 import { setTimeout as delay, setImmediate as yieldTurn } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { Membership } from '../bus/port.ts';
 import { hasCode, SentinelError } from '../core/errors.ts';
 import { SECOND_MS } from '../core/time/zone.ts';
+import { RegistryOutage } from './schemas/registry-link.ts';
 import type { Context, Role } from './task.ts';
 import { type Worker, workersFor } from './worker.ts';
 
@@ -12,6 +14,8 @@ const SESSION_TIMEOUT_MS = 10 * SECOND_MS;
 const POLL_MS = 500;
 const ASSIGNMENT_POLL_MS = 200;
 const LONGEST_BACKOFF_MS = 10 * SECOND_MS;
+/** Within the 10 s that Docker allows between SIGTERM and SIGKILL, with leaving the group added. */
+const STOP_TIMEOUT_MS = 7 * SECOND_MS;
 
 export interface Supervision {
   readonly context: Context;
@@ -28,8 +32,9 @@ export async function awaitVacancy({ context, log, signal }: Supervision, role: 
   const group = role.group(context.contract);
   const deadlineMs = performance.now() + sessionTimeoutMs(context) + 3 * SECOND_MS;
   for (let first = true; (await context.bus.members(group)) > 0; first = false) {
-    if (performance.now() > deadlineMs || signal.aborted) return false;
-    if (first) log.info({ group }, 'another instance is in the group; waiting to see whether it is alive');
+    signal.throwIfAborted();
+    if (performance.now() > deadlineMs) return false;
+    if (first) log.warn({ group }, 'another instance is in the group; waiting to see whether it is alive');
     await delay(ASSIGNMENT_POLL_MS);
   }
   return true;
@@ -74,6 +79,17 @@ export async function allOrNone(
   if (failure.signal.aborted) throw failure.signal.reason;
 }
 
+/** Calls to a broker that is down are retried for longer than a stop can wait. The caller then closes the bus. */
+export async function stoppingInTime({ log, signal }: Supervision, job: Promise<void>): Promise<void> {
+  const ended = new AbortController();
+  const timeout = async (): Promise<void> => {
+    if (!signal.aborted) await once(signal, 'abort', { signal: ended.signal });
+    await delay(STOP_TIMEOUT_MS, undefined, { signal: ended.signal });
+    log.warn('stopping without a last commit; the next run takes up the work from the one before');
+  };
+  await Promise.race([job, timeout()]).finally(() => ended.abort());
+}
+
 async function work(
   { context, log: runLog, signal }: Supervision,
   membership: Membership,
@@ -82,6 +98,7 @@ async function work(
   const unit = worker.table.name;
   const log = runLog.child({ role: worker.role.name, table: unit });
   let failures = 0;
+  let outage: RegistryOutage | undefined;
   while (!signal.aborted) {
     try {
       const mine = membership.assigned().has(unit) && (worker.isOpen || (await membership.confirm(unit)));
@@ -94,16 +111,22 @@ async function work(
         await delay(ASSIGNMENT_POLL_MS);
         continue;
       }
+      // The table's state is restored once the registry answers, not for each attempt.
+      await outage?.retry();
+      outage = undefined;
       if (!worker.isOpen && !context.until) log.info('taking up the table');
       if ((await worker.step(POLL_MS)) === 'done') break;
       failures = 0;
       await yieldTurn();
     } catch (error) {
+      outage = error instanceof RegistryOutage ? error : undefined;
       const recoverable =
-        error instanceof SentinelError && (error.retriable || ['fenced', 'gone'].includes(error.code));
+        error instanceof SentinelError &&
+        (outage || error.retriable || ['fenced', 'gone'].includes(error.code));
       if (context.until && hasCode(error, 'fenced')) throw takenError(context);
       if (context.until || !recoverable) throw error;
-      log.warn({ code: error.code }, `${error.message} Starting again from the last commit.`);
+      const next = outage ? 'The table waits for the registry.' : 'Starting again from the last commit.';
+      log.warn({ code: error.code }, `${error.message} ${next}`);
       await pause(Math.min(LONGEST_BACKOFF_MS, 100 * 2 ** failures++), signal);
     }
   }

@@ -66,7 +66,7 @@ function varint(value: number): Buffer {
   return Buffer.of(...bytes, Number(rest));
 }
 
-function sized(bytes: Buffer): Buffer {
+export function sized(bytes: Buffer): Buffer {
   return Buffer.concat([varint(bytes.length), bytes]);
 }
 

@@ -103,19 +103,24 @@ export function tableOf(contract: Contract, name: string): Table {
   );
 }
 
-/** Refuses the columns that `source` lacks. In `available`, "a.*" stands for anything below a. */
+/** In `available`, "a.*" stands for anything below a. */
+export function hasColumn(available: readonly string[], column: string): boolean {
+  return available.some(
+    (each) => each === column || (each.endsWith('*') && column.startsWith(each.slice(0, -1))),
+  );
+}
+
+/** Refuses the columns that `source` lacks. */
 export function requireColumns(
   contract: Contract,
   mentions: Table['mentions'],
   available: readonly string[],
   source: string,
 ): void {
-  const has = (column: string): boolean =>
-    available.some((each) => each === column || (each.endsWith('*') && column.startsWith(each.slice(0, -1))));
   const advise = (column: string): string =>
     column.includes(',') ? `For several columns, write [${column}].` : suggest(column, available);
   const problems = mentions
-    .filter(({ column }) => !has(column))
+    .filter(({ column }) => !hasColumn(available, column))
     .map(({ column, at }) => ({
       at,
       message: `${source} has no column "${column}". ${advise(column)}`,

@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { CHECK_KINDS } from '../checks/registry.ts';
+import { kafkaSettings } from './kafka.ts';
+import { registrySettings } from './registry.ts';
 import { columnList, columnName, duration, scalar, settings, timezone, windowSize } from './values.ts';
 
 /** Kafka's rule for topic names, which contract and table names become part of. */
@@ -37,15 +39,37 @@ const checkOptions = Object.fromEntries(
 const tableKeys = {
   topic: topicName.optional().describe("The topic that holds its rows. Default: the table's name."),
   schema: z
-    .string()
+    .union([z.string().transform((path) => [path]), z.array(z.string()).min(1)], {
+      error: 'expected a path or a list of them.',
+    })
     .optional()
     .describe(
-      'An .avsc file, relative to the contract. Default: the schema that each record names; inferred for files.',
+      'An .avsc file, relative to the contract; or a list or folder of versions, the newest last. Default: the schema that each record names; inferred for files.',
     ),
   framing: z
-    .enum(['auto', 'none', 'single-object', 'confluent'])
+    .enum(['auto', 'none', 'single-object', 'confluent', 'apicurio'])
     .default('auto')
     .describe('What stands before the Avro body in a record.'),
+  format: z
+    .enum(['auto', 'avro', 'json'])
+    .default('auto')
+    .describe(
+      "How a record's value is written. `auto` takes it for JSON if it starts as an object and no Avro schema claims it.",
+    ),
+  envelope: z
+    .enum(['debezium', 'upsert'])
+    .optional()
+    .describe(
+      'For a change feed, where a row may replace or delete an earlier one. Default: every record is a new row.',
+    ),
+  keyFormat: z
+    .enum(['auto', 'text', 'json', 'avro', 'long', 'int'])
+    .default('auto')
+    .describe("How a record's key is written, for `$key` columns and the deletes of an upsert topic."),
+  keySchema: z
+    .string()
+    .optional()
+    .describe('An .avsc file for record keys. Default: the schema that each key names.'),
   owner: z.string().optional().describe('Named in alerts. Default: none.'),
   static: z.boolean().default(false).describe('A lookup table: no windows, one verdict.'),
   time: columnName.optional().describe("The event-time column. Default: the record's timestamp."),
@@ -81,19 +105,12 @@ const table = settings(tableKeys, new Map([['orphans', 'Orphans are watched unde
 
 const topKeys = {
   name: topicName.default('sentinel').describe('Scopes groups, transactional ids and state; stamps events.'),
-  kafka: settings({
-    brokers: z
-      .union([z.string().transform((list) => [list]), z.array(z.string()).min(1)], {
-        error: 'expected a list such as ["localhost:9092"].',
-      })
-      .describe('Each as host:port. `--brokers` overrides them.'),
-    sessionTimeout: duration.optional().describe('How long a silent instance keeps its tables. Default 10s.'),
-  })
+  kafka: kafkaSettings
     .optional()
     .describe('The cluster to use. Default: the embedded log, in .sentinel beside the contract.'),
-  registry: settings({ url: z.string().describe('The root of its API.') })
+  registry: registrySettings
     .optional()
-    .describe('A Confluent-compatible schema registry. Default: none.'),
+    .describe('A Confluent-compatible or Apicurio schema registry. Default: none.'),
   topics: settings({
     verdicts: topicName.default('sentinel.verdicts').describe('One verdict per table and window.'),
     alert: topicName.default('alert').describe('Incidents opened, escalated and resolved.'),

@@ -27,8 +27,14 @@ export interface TimeRules {
 export interface Table {
   readonly name: string;
   readonly topic: string;
+  /** The last entry of `schema`, which may be a folder. */
   readonly schemaFile: string | undefined;
+  readonly olderSchemaFiles: readonly string[] | undefined;
   readonly framing: TableSettings['framing'];
+  readonly format: TableSettings['format'];
+  readonly envelope: TableSettings['envelope'];
+  readonly keyFormat: TableSettings['keyFormat'];
+  readonly keySchemaFile: string | undefined;
   readonly file: TableSettings['file'];
   readonly owner: string | null;
   readonly static: boolean;
@@ -121,8 +127,13 @@ export function buildTable(name: string, { contract, problems, resolvePath }: Su
   return {
     name,
     topic: given.topic ?? name,
-    schemaFile: given.schema === undefined ? undefined : resolvePath(given.schema),
+    schemaFile: given.schema?.map((path) => resolvePath(path)).at(-1),
+    olderSchemaFiles: given.schema?.slice(0, -1).map((path) => resolvePath(path)),
     framing: given.framing,
+    format: given.format,
+    envelope: given.envelope,
+    keyFormat: given.keyFormat,
+    keySchemaFile: given.keySchema === undefined ? undefined : resolvePath(given.keySchema),
     file: given.file,
     owner: given.owner ?? null,
     static: given.static,

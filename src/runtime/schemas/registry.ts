@@ -1,92 +1,78 @@
-/** The few calls that we make to a Confluent-compatible schema registry. */
+/** The few calls that we make to a schema registry. Each throws a `RegistryOutage` for what is its fault. */
 import { z } from 'zod';
-import { type AvroType, LIMITS } from '../../codecs/avro/model.ts';
-import { InvalidSchema, parseSchema } from '../../codecs/avro/parse-schema.ts';
+import type { AvroType } from '../../codecs/avro/model.ts';
 import { SentinelError } from '../../core/errors.ts';
+import { Apicurio } from './apicurio.ts';
+import type { SchemaName } from './framing.ts';
+import { assemble, type Entry, type Registered } from './registered.ts';
+import { type RegistryAccess, RegistryLink, type Reply, shaped, UNEXPECTED } from './registry-link.ts';
 
-const MEDIA_TYPE = 'application/vnd.schemaregistry.v1+json';
-const TIMEOUT_MS = 10_000;
 /** The only answer that can be a row's fault. A plain 404 is what a wrong URL gives. */
 const NO_SUCH_SCHEMA = 40403;
-const MAX_REFERENCES = 1000;
+const NO_SUCH_SUBJECT = 40401;
 const PAGE_SIZE = 1000;
 const MAX_PAGES = 200;
+const CACHED_SCHEMAS = 1000;
 
-/** A registered schema of type JSON. */
-export const JSON_SCHEMA = Symbol('JSON schema');
-
-const Entry = z.object({
+const Stored = z.object({
   schema: z.string(),
   schemaType: z.string().nullish(),
   references: z.array(z.object({ subject: z.string(), version: z.int() })).nullish(),
 });
 const Identified = z.object({ id: z.int32() });
-const Failure = z.object({ error_code: z.number().optional(), message: z.string().optional() });
 
-interface Reply {
-  readonly request: string;
-  readonly status: number;
-  readonly body: unknown;
-}
-
-/** Throws 'unreachable' or 'denied' for whatever is the registry's fault. */
 export class Registry {
-  private readonly base: URL;
+  readonly apicurioIds: RegistryAccess['apicurioIds'];
+  private readonly link: RegistryLink;
+  private readonly apicurio: Apicurio | undefined;
+  /** What was found never changes. Look-ups under way are here too, so that tables share them. */
+  private readonly cache = new Map<string, Promise<Registered | undefined>>();
 
-  constructor(url: string) {
-    const base = URL.canParse(url) ? new URL(url.endsWith('/') ? url : `${url}/`) : undefined;
-    if (!base || !/^https?:$/.test(base.protocol) || base.username || base.password) {
-      throw new SentinelError(
-        'contract',
-        '`registry.url` must be an http or https URL with no user or password.',
-      );
-    }
-    this.base = base;
+  constructor(access: RegistryAccess) {
+    this.link = new RegistryLink(access);
+    this.apicurio = Apicurio.at(this.link);
+    this.apicurioIds = access.apicurioIds;
+    if (this.apicurioIds) this.requireApicurio('registry.apicurioIds');
   }
 
-  /** The schema, or why it cannot be used, or undefined when the registry has no such id. */
-  async byId(id: number): Promise<AvroType | typeof JSON_SCHEMA | string | undefined> {
-    const reply = await this.call(`schemas/ids/${id}`);
-    if (Failure.safeParse(reply.body).data?.error_code === NO_SUCH_SCHEMA) return undefined;
-    const entry = this.expect(reply, Entry);
-    if (entry.schemaType === 'JSON') return JSON_SCHEMA;
-    if ((entry.schemaType ?? 'AVRO') !== 'AVRO') return `schema ${id} is ${entry.schemaType}, not Avro`;
-    const texts: string[] = [];
-    const seen = new Set<string>();
-    let size = 0;
-    const fits = () => seen.size <= MAX_REFERENCES && size <= LIMITS.schemaBytes;
-    const collect = async ({ schema, references }: z.infer<typeof Entry>): Promise<void> => {
-      size += Buffer.byteLength(schema);
-      for (const { subject, version } of references ?? []) {
-        const path = `subjects/${encodeURIComponent(subject)}/versions/${version}?deleted=true`;
-        if (seen.has(path)) continue;
-        seen.add(path);
-        if (fits()) await collect(this.expect(await this.call(path), Entry));
-      }
-      texts.push(schema);
-    };
-    await collect(entry);
-    if (!fits())
-      return `schema ${id} is over the limit of ${LIMITS.schemaBytes} bytes or ${MAX_REFERENCES} references`;
-    try {
-      const schemas = texts.map((text): unknown => JSON.parse(text));
-      return parseSchema(schemas.pop(), schemas);
-    } catch (error) {
-      return `schema ${id} is invalid: ${error instanceof InvalidSchema ? error.problem : 'it is not JSON'}`;
+  requireApicurio(setting: string): void {
+    if (this.apicurio) return;
+    const need = 'a `registry.url` that ends in /apis/registry/vN or /apis/ccompat/vN';
+    throw new SentinelError('contract', `\`${setting}\` needs ${need}. Correct one of the two.`);
+  }
+
+  get isApicurio(): boolean {
+    return this.apicurio !== undefined;
+  }
+
+  /** Undefined when the registry has no such schema. */
+  find(name: SchemaName): Promise<Registered | undefined> {
+    return this.cached(`${name.kind} ${name.id}`, () => this.entryOf(name));
+  }
+
+  /** A subject's Avro schemas from the oldest on, soft-deleted ones too. */
+  async *versionsOf(subject: string): AsyncGenerator<AvroType> {
+    const numbers = await this.get(`${versionsPath(subject)}?deleted=true`, (reply) =>
+      reply.failure.error_code === NO_SUCH_SUBJECT ? [] : shaped(reply, z.array(z.int())),
+    );
+    for (const number of numbers.sort((a, b) => a - b)) {
+      const { id, load } = this.version(subject, number);
+      const found = await this.cached(id, load);
+      if (found?.format === 'avro') yield found.schema;
     }
   }
 
   /** Every id in use; undefined when this registry will not list them all. */
-  async allIds(): Promise<ReadonlySet<number> | undefined> {
-    const ids = new Set<number>();
+  async allIds(): Promise<ReadonlySet<string> | undefined> {
+    const ids = new Set<string>();
     let previousPage = '';
     for (let offset = 0, pages = 0; pages < MAX_PAGES; pages++) {
-      const reply = await this.call(`schemas?deleted=true&offset=${offset}&limit=${PAGE_SIZE}`);
-      const page = z.array(Identified).safeParse(reply.body).data;
+      const reply = await this.get(`schemas?deleted=true&offset=${offset}&limit=${PAGE_SIZE}`, (any) => any);
+      const page = shaped(reply, z.array(Identified));
       // A server that ignores `offset` repeats itself.
-      if (reply.status !== 200 || !page || JSON.stringify(page) === previousPage) return undefined;
+      if (page === UNEXPECTED || JSON.stringify(page) === previousPage) return undefined;
       if (page.length === 0) return ids;
-      for (const { id } of page) ids.add(id);
+      for (const { id } of page) ids.add(String(id));
       offset += page.length;
       previousPage = JSON.stringify(page);
     }
@@ -94,62 +80,60 @@ export class Registry {
   }
 
   async register(subject: string, schema: unknown): Promise<number> {
-    const path = `subjects/${encodeURIComponent(subject)}/versions`;
-    const reply = await this.call(path, JSON.stringify({ schema: JSON.stringify(schema) }));
-    if (reply.status === 409 || reply.status === 422) {
+    const read = (reply: Reply) => {
+      if (reply.status !== 409 && reply.status !== 422) return shaped(reply, Identified);
       const advice = 'Change the schema, or the compatibility setting of the subject.';
-      throw new SentinelError('schema', `${this.describe(reply)} ${advice}`);
-    }
-    return this.expect(reply, Identified).id;
+      throw new SentinelError('schema', `${reply.summary} ${advice}`);
+    };
+    const body = JSON.stringify({ schema: JSON.stringify(schema) });
+    return (await this.link.ask(this.urlOf(versionsPath(subject)), read, body)).id;
   }
 
-  private async call(path: string, body?: string): Promise<Reply> {
-    const method = body === undefined ? 'GET' : 'POST';
-    try {
-      const response = await fetch(new URL(path, this.base), {
-        method,
-        body,
-        headers: { accept: `${MEDIA_TYPE}, application/json`, 'content-type': MEDIA_TYPE },
-        signal: AbortSignal.timeout(TIMEOUT_MS),
-      });
-      return {
-        request: `${method} /${path}`,
-        status: response.status,
-        body: jsonOrNothing(await response.text()),
-      };
-    } catch (cause) {
-      const { message } = ((cause as Error).cause ?? cause) as Error;
-      const problem = `Cannot reach the schema registry at ${this.base} (${message || 'no connection'}).`;
-      throw new SentinelError('unreachable', `${problem} Check that it is up, and \`registry.url\`.`, {
-        cause,
-      });
-    }
+  private cached(key: string, load: () => Promise<Entry | undefined>): Promise<Registered | undefined> {
+    const known = this.cache.get(key);
+    if (known) return known;
+    const loading = load().then((entry) => entry && assemble(entry));
+    if (this.cache.size >= CACHED_SCHEMAS) this.cache.clear();
+    this.cache.set(key, loading);
+    const forget = () => this.cache.delete(key);
+    loading.then((found) => found ?? forget(), forget);
+    return loading;
   }
 
-  private expect<Shape>(reply: Reply, shape: z.ZodType<Shape>): Shape {
-    const parsed = shape.safeParse(reply.body);
-    if (reply.status === 200 && parsed.success) return parsed.data;
-    if (reply.status === 401 || reply.status === 403) {
-      throw new SentinelError('denied', `${this.describe(reply)} Give this client access to the registry.`);
-    }
-    const busy = reply.status === 429 || reply.status >= 500;
-    const advice = busy
-      ? 'Try again once it has recovered.'
-      : 'Check that `registry.url` is the root of its API.';
-    throw new SentinelError('unreachable', `${this.describe(reply)} ${advice}`);
+  private async entryOf({ kind, id }: SchemaName): Promise<Entry | undefined> {
+    if (kind === 'global' || kind === 'content') return this.apicurio?.entry(kind, id);
+    const stored = await this.get(`schemas/${kind}s/${id}`, (reply) => {
+      if (reply.failure.error_code === NO_SUCH_SCHEMA) return undefined;
+      return kind === 'guid' && reply.status === 404 ? 'no such path' : shaped(reply, Stored);
+    });
+    if (stored !== 'no such path') return stored && this.entry(stored);
+    // A registry that works and has no GUIDs cannot have issued this one.
+    await this.get('subjects?limit=1', (reply) => shaped(reply, z.array(z.string())));
+    return undefined;
   }
 
-  private describe({ request, status, body }: Reply): string {
-    const message = Failure.safeParse(body).data?.message;
-    const detail = message ? ` (${message.slice(0, 500)})` : '';
-    return `The schema registry at ${this.base} answered ${request} with ${status}${detail}.`;
+  private entry({ schema, schemaType, references }: z.infer<typeof Stored>): Entry {
+    return {
+      text: schema,
+      type: schemaType ?? 'AVRO',
+      references: (references ?? []).map(({ subject, version }) => this.version(subject, version)),
+    };
+  }
+
+  private version(subject: string, number: number): Entry['references'][number] {
+    const id = `${versionsPath(subject)}/${number}?deleted=true`;
+    return { id, load: async () => this.entry(await this.get(id, (reply) => shaped(reply, Stored))) };
+  }
+
+  private get<Answer>(path: string, read: (reply: Reply) => Answer | typeof UNEXPECTED): Promise<Answer> {
+    return this.link.ask(this.urlOf(path), read);
+  }
+
+  private urlOf(path: string): URL {
+    return new URL(path, this.apicurio?.confluentRoot ?? this.link.root);
   }
 }
 
-function jsonOrNothing(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+function versionsPath(subject: string): string {
+  return `subjects/${encodeURIComponent(subject)}/versions`;
 }
