@@ -248,7 +248,9 @@ export class Booker {
   }
 
   private decide(decision: Decision): void {
-    this.decisions.push(decision);
+    // While records are read again, recorded decisions may lie ahead of this one.
+    const earlier = this.decisions.findLastIndex(({ offset }) => offset <= decision.offset);
+    this.decisions.splice(Math.max(earlier + 1, this.applied), 0, decision);
     this.applyThrough(decision.offset);
   }
 

@@ -56,6 +56,14 @@ describe('time', () => {
     rig.closeThrough(at('10:45'));
     expect(rig.verdicts.map(({ rows }) => rows)).toEqual([3, 0, 1]);
   });
+
+  it('rules on a stray whose neighbour has lost its time to a new time column', () => {
+    const rig = new Rig();
+    rig.send([...rowsAt(2, '10:00'), { at: 0 }, { at: Date.UTC(1990, 0) }]);
+    rig.restart({ time: 'shipped' });
+    rig.closeThrough(at('10:15'));
+    expect(rig.verdicts).toMatchObject([{ rows: 0, badTime: 2 }, { rows: 2 }]);
+  });
 });
 
 describe('a file', () => {
