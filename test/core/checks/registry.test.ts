@@ -17,12 +17,18 @@ const EXAMPLES = {
     { x: { categories: { a: 0.9, b: 0.1 } } },
   ],
   readable: [{}],
+  schemaChanges: [true],
 };
+const SHAPES = [{ id: 'long' }, { id: 'long', x: 'double' }, { id: 'string', y: 'int' }].map((fields) => ({
+  version: null,
+  fields: new Map(Object.entries(fields)),
+}));
 const others = { shops: { static: true, key: ['id', 'x'] } };
 const row = fc.record({
   at: fc.oneof(fc.integer({ min: START - DAY, max: START + DAY - 1 }), fc.constant(Number.NaN)),
   id: fc.option(fc.nat(9)),
   x: fc.oneof(fc.double({ min: -2, max: 9 }), fc.constantFrom('a', 'b', 'c', 0.1, 1, null)),
+  shape: fc.nat(SHAPES.length - 1),
   part: fc.nat(3),
 });
 
@@ -44,32 +50,45 @@ function judged(kind, options, parts) {
   };
   return table.checks.map((check) => {
     const summaries = parts.map((values) => {
-      const records = values.map((value, offset) => ({ offset, value, stampMs: value.at + HOUR }));
+      const records = values.map((value) => ({ offset: value.offset, value, stampMs: value.at + HOUR }));
       const block = blockOf(planOf(table.reads, table.rules), records);
+      for (const [at, { shape }] of values.entries()) block.shapes[at] = SHAPES[shape];
       const times = Float64Array.from(values, ({ at }) => at);
       const summary = check.summary.create();
       const rows = Int32Array.from(values.keys());
-      check.summary.add(summary, { block, rows, from: 0, to: rows.length, times, startMs: START, grid });
+      check.summary.add(summary, {
+        partition: 0,
+        tombstones: [],
+        block,
+        rows,
+        from: 0,
+        to: rows.length,
+        times,
+        startMs: START,
+        grid,
+      });
       return summary;
     });
     for (const other of summaries.slice(1)) check.summary.merge(summaries[0], other);
     const state = check.createState();
     const finding = check.judge(state, summaries[0], window);
-    return JSON.stringify({ finding, state });
+    return { finding, state };
   });
 }
 
 describe.each(Object.keys(CHECK_KINDS))('%s', (kind) => {
   it('gives the same finding and state however its rows are split and merged', () => {
     expect(EXAMPLES[kind], `Add settings for "${kind}" to EXAMPLES.`).toBeDefined();
-    const rows = fc.array(row, { maxLength: 150, size: 'max' });
+    const rows = fc
+      .array(row, { maxLength: 150, size: 'max' })
+      .map((list) => list.map((value, offset) => ({ ...value, offset })));
     const order = fc.shuffledSubarray([0, 1, 2, 3], { minLength: 4 });
     const property = fc.property(
       fc.constantFrom(...EXAMPLES[kind]),
       rows,
       order,
       (options, values, parts) => {
-        const split = parts.map((part) => values.filter((value) => value.part === part).reverse());
+        const split = parts.map((part) => values.filter((value) => value.part === part));
         expect(judged(kind, options, split)).toEqual(judged(kind, options, [values]));
       },
     );

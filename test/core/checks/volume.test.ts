@@ -107,8 +107,7 @@ describe('volume', () => {
     expect(small).not.toContain(Infinity);
   });
 
-  // Falls short today: a change that does not fire at once is learned as noise.
-  it.fails('finds that a small table has halved', () => {
+  it('finds that a small table has halved', () => {
     expect([...windowsToFire(6, 0.5), ...windowsToFire(20, 0.5)]).not.toContain(Infinity);
   });
 });

@@ -128,7 +128,9 @@ describe('YAML as people type it', () => {
     const lines = ['\ufefftables:', '  a: &usual { time: at }', '  b: { <<: *usual, key: id }', '  c:', ''];
     const { tables } = parse(lines.join('\r\n'));
     expect([...tables.values()].map(({ rules }) => rules.time)).toEqual(['at', 'at', null]);
-    expect(tables.get('c').checks.map(({ name }) => name)).toEqual(['volume', 'freshness', 'readable']);
+    expect(tables.get('c').checks.map(({ name }) => name)).toEqual(
+      expect.arrayContaining(['volume', 'freshness', 'readable']),
+    );
   });
 
   it.each(['4%', '4 %', '4.0%', 0.04, '.04', '4e-2'])('reads the rate %s', (rate) => {

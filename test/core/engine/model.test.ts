@@ -3,9 +3,11 @@ import { describe, expect, it } from 'vitest';
 import { expectedOf } from './model.ts';
 import { choices, chooser, play, rigOf, stories } from './stories.ts';
 
+const MODELLED = ['volume', 'nulls', 'duplicates', 'orphans', 'drift', 'readable'];
+
 function figuresOf({ start, end, rows, late, badTime, undecodable, tombstones, offsets, checks }) {
   const measured = checks
-    .filter(({ check }) => check !== 'freshness')
+    .filter(({ check }) => MODELLED.includes(check))
     .map(({ check, column, count, value }) => [
       column ? `${check} ${column}` : check,
       { count, value: value === null ? null : expect.closeTo(value, 9) },

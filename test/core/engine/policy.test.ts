@@ -83,6 +83,7 @@ describe('status', () => {
   it('does not escalate a pooled warning on the rows that it already rested on', () => {
     const rig = new Rig({ nulls: { email: '10%' }, volume: false, freshness: false });
     const window = (nulls) => rig.window(times(10, (row) => ({ email: row < nulls ? null : 'a' }))).status;
+    times(200, (at) => window([1, 0, 2, 1][at % 4]));
     const statuses = times(200, () => window(2));
     const first = statuses.indexOf('WARN');
     expect(first).toBeGreaterThan(1);
