@@ -10,12 +10,31 @@ import { Zone } from '../../core/time/zone.ts';
 import { Labels } from './labels.ts';
 
 interface ColumnBase extends Vector {
+  /** Dotted; '' for the whole value. */
   readonly path: string;
   readonly zone: Zone;
+  /** Whether a change feed's stand-in for an unchanged value may turn up. */
+  readonly hasPlaceholders?: boolean;
+  /** Whether a record, array or map leaves the entry as it is. */
+  readonly skipsContainers?: boolean;
 }
 
 export type ValueColumn = ColumnBase & { readonly as: 'value'; readonly dictionary: Labels };
 export type Column = ValueColumn | (ColumnBase & { readonly as: Exclude<Reading, 'value'> });
+
+/** Undoes what a row has stored. */
+export function clearEntry(column: Column, row: number): void {
+  column.kinds[row] = NULL;
+  if (column.as === 'time') column.numbers[row] = Number.NaN;
+}
+
+/** Also drops any category that only this row had. It must be the block's last. */
+export function clearRow(columns: readonly Column[], row: number): void {
+  for (const column of columns) {
+    clearEntry(column, row);
+    if (column.as === 'value') column.dictionary.forgetFrom(row);
+  }
+}
 
 /** The block that a plan's readers fill. Every entry starts as NULL, so readers write only what they find. */
 export class BlockWriter {
@@ -40,6 +59,7 @@ export class BlockWriter {
       if (column.as === 'time') column.numbers.fill(Number.NaN, 0, rows);
     }
     this.forgetLabels(0);
+    this.block.updates.fill(0, 0, rows);
     this.block.faults.clear();
     this.block.count = 0;
   }

@@ -21,7 +21,12 @@ function canonical(type: AvroType, seen: Set<AvroType>, withLogical: boolean): u
         name: withLogical ? field.column : field.name,
         type: inner(field.type),
       }));
-      return { name: type.name, type: 'record', fields };
+      return {
+        name: type.name,
+        type: 'record',
+        fields,
+        decimal: (withLogical && type.isDecimal) || undefined,
+      };
     }
     case 'enum':
       return { name: type.name, type: 'enum', symbols: type.symbols };

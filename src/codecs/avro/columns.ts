@@ -2,8 +2,8 @@ import { type AvroType, branchesOf } from './model.ts';
 import { parseSchema } from './parse-schema.ts';
 
 /** Types that share names can spell out to billions of paths. Past these, a record is listed as `path.*`. */
-const MAX_LISTED = 100_000;
-const MAX_LISTED_DEPTH = 64;
+export const MAX_LISTED = 100_000;
+export const MAX_LISTED_DEPTH = 64;
 
 /** The column paths of an Avro JSON schema. `path.*` stands for a map's keys or a repeating type's fields. */
 export function columnsOf(schema: unknown): string[] {

@@ -31,8 +31,16 @@ const SITE_STEP = 16;
 const FIELDS_PER_FUNCTION = 24;
 
 export function compileReader(writer: AvroType, columns: readonly Column[], declared?: AvroType): RowReader {
-  const wants = columns.map(({ path }, column) => ({ column, rest: path, declared }));
-  return new Compiler(columns).compile(writer, wants);
+  const wants = columns.map(({ path }, column) => ({ column, rest: path || undefined, declared }));
+  return new Compiler(columns).compile(writer, wants, js`p === e ? undefined`) as RowReader;
+}
+
+/** For bodies that lie end to end: fills one row, and returns where it ends or why it is undecodable. */
+export type RowWalker = (bytes: Buffer, from: number, limit: number, row: number) => number | string;
+
+export function compileWalker(writer: AvroType, columns: readonly Column[]): RowWalker {
+  const wants = columns.map(({ path }, column) => ({ column, rest: path, declared: undefined }));
+  return new Compiler(columns).compile(writer, wants, js`p >= 0 ? p`) as RowWalker;
 }
 
 class Compiler {
@@ -46,14 +54,14 @@ class Compiler {
 
   constructor(private readonly columns: readonly Column[]) {}
 
-  compile(writer: AvroType, wants: readonly Want[]): RowReader {
+  compile(writer: AvroType, wants: readonly Want[], ifSound: Code): unknown {
     const root = this.define(this.value(writer, wants, 0));
     for (const generate of this.pending) generate();
     const explain = this.program.constant(explainer(this.fieldNames));
     return this.program.evaluate(js`(b, p, e, r) => {
       p = ${root}(b, p, e, r, 0);
-      return p === e ? undefined : ${explain}(p);
-    }`) as RowReader;
+      return ${ifSound} : ${explain}(p);
+    }`);
   }
 
   private define(body: Code, name = this.program.functionName()): Code {

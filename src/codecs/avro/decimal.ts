@@ -1,8 +1,6 @@
 /** Avro decimals: a big-endian two's-complement integer, divided by ten to the power of the scale. */
 import { fingerprintNumber, fingerprintText } from '../../core/fingerprint.ts';
-
-/** The powers that a double holds exactly, so that one division gives the nearest double. */
-const POWERS_OF_TEN = Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
+import { POWERS_OF_TEN } from '../plain-decimal.ts';
 
 /** Exact when the result is a safe integer. */
 function unscaled(bytes: Buffer, from: number, to: number): number {
@@ -12,12 +10,13 @@ function unscaled(bytes: Buffer, from: number, to: number): number {
 }
 
 function isShort(digits: number, scale: number): boolean {
-  return Math.abs(digits) < 2 ** 52 && scale < POWERS_OF_TEN.length;
+  return Math.abs(digits) < 2 ** 52 && scale >= 0 && scale < POWERS_OF_TEN.length;
 }
 
 /** Without trailing zeros, so that the scale does not change the text. */
-function decimalText(bytes: Buffer, from: number, to: number, scale: number): string {
+export function decimalText(bytes: Buffer, from: number, to: number, scale: number): string {
   const value = BigInt.asIntN((to - from) * 8, BigInt(`0x0${bytes.toString('hex', from, to)}`));
+  if (scale < 0) return String(value * 10n ** BigInt(-scale));
   const digits = String(value < 0n ? -value : value).padStart(scale + 1, '0');
   const point = digits.length - scale;
   let end = digits.length;

@@ -16,11 +16,14 @@ export const LIMITS = {
 
 export const PRIMITIVES = ['null', 'boolean', 'int', 'long', 'float', 'double', 'bytes', 'string'] as const;
 
+export const UNITS_PER_MS = { millis: 1, micros: 1e3, nanos: 1e6 } as const;
+
 /** Only the logical types that change how a value is read. */
 export type Logical =
   | { readonly name: 'decimal'; readonly scale: number }
   | { readonly name: 'timestamp'; readonly unitsPerMs: number; readonly local: boolean }
-  | { readonly name: 'date' | 'time-of-day' | 'uuid' };
+  | { readonly name: 'time-of-day'; readonly unitsPerMs: number }
+  | { readonly name: 'date' | 'uuid' };
 
 export interface PrimitiveType {
   readonly kind: (typeof PRIMITIVES)[number];
@@ -58,6 +61,8 @@ export interface RecordType {
   readonly name: string;
   readonly aliases: readonly string[];
   readonly fields: Field[];
+  /** Debezium's decimal with a scale of its own in each value: the fields `scale` and `value`. */
+  isDecimal?: boolean;
   /** Its values take no bytes. */
   empty: boolean;
 }

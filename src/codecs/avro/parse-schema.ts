@@ -3,6 +3,7 @@
  * that real writers emit and that have no bearing on the bytes.
  */
 import { SentinelError } from '../../core/errors.ts';
+import { connectLogical, isVariableDecimal } from './connect.ts';
 import {
   type AvroType,
   COLUMN_PROPERTY,
@@ -13,6 +14,7 @@ import {
   PRIMITIVES,
   type RecordType,
   takesNoBytes,
+  UNITS_PER_MS,
 } from './model.ts';
 
 type JsonPath = readonly (string | number)[];
@@ -82,7 +84,7 @@ class Parser {
 
   private byName(name: string, attributes: Attributes, namespace: string, path: JsonPath): AvroType {
     const kind = PRIMITIVES.find((primitive) => primitive === name);
-    if (kind) return { kind, logical: logicalOf(kind, attributes) };
+    if (kind) return { kind, logical: logicalOf(kind, attributes) ?? connectLogical(kind, attributes) };
     const type = this.names.get(qualify(name, namespace)) ?? this.names.get(name);
     if (type) return type;
     throw new InvalidSchema(path, `${quote(name)} is neither a primitive type nor a name defined earlier`);
@@ -113,6 +115,7 @@ class Parser {
       });
     }
     record.empty = record.fields.every(({ type }) => takesNoBytes(type));
+    if (isVariableDecimal(record, json)) record.isDecimal = true;
     return record;
   }
 
@@ -122,8 +125,6 @@ class Parser {
     return type;
   }
 }
-
-const UNITS_PER_MS = { millis: 1, micros: 1e3, nanos: 1e6 };
 
 /** The specification says to ignore a logical type that is unknown or does not suit its base type. */
 function logicalOf(kind: string, { logicalType, scale = 0, size }: Attributes): Logical | undefined {
@@ -137,8 +138,9 @@ function logicalOf(kind: string, { logicalType, scale = 0, size }: Attributes): 
     case 'date int':
       return { name: 'date' };
     case 'time-millis int':
+      return { name: 'time-of-day', unitsPerMs: UNITS_PER_MS.millis };
     case 'time-micros long':
-      return { name: 'time-of-day' };
+      return { name: 'time-of-day', unitsPerMs: UNITS_PER_MS.micros };
   }
   for (const [unit, unitsPerMs] of Object.entries(kind === 'long' ? UNITS_PER_MS : {})) {
     const local = logicalType === `local-timestamp-${unit}`;

@@ -22,11 +22,11 @@ export function wantsOfFields(record: RecordType, wants: readonly Want[]): Recor
   for (const { column, rest: path, declared } of wants) {
     if (path === undefined) continue;
     const declaredFields = declared && branchesOf(declared).find((type) => type.kind === 'record')?.fields;
-    const own = fieldOnPath(record.fields, path);
+    const own = stepOnPath(record.fields, path);
     const known = fieldOnPath(declaredFields ?? [], path);
-    if (own && own.column.length >= (known?.column.length ?? 0)) {
-      const same = own.column === known?.column ? known.type : undefined;
-      add(found.written, own, { column, rest: after(path, own.column), declared: same });
+    if (own && own.name.length >= (known?.column.length ?? 0)) {
+      const same = own.name === known?.column ? known.type : undefined;
+      add(found.written, own.field, { column, rest: after(path, own.name), declared: same });
     } else if (known) {
       const want = { column, rest: after(path, known.column), declared: known.type };
       const renamed = record.fields.find(({ name }) => known.aliases.includes(name));
@@ -78,10 +78,24 @@ function fieldOnPath(fields: readonly Field[], path: string): Field | undefined 
   let best: Field | undefined;
   for (const field of fields) {
     const { column: name } = field;
-    const fits = path.startsWith(name) && (path.length === name.length || path[name.length] === '.');
-    if (fits && name.length > (best?.column.length ?? -1)) best = field;
+    if (isAtOrBelow(path, name) && name.length > (best?.column.length ?? -1)) best = field;
   }
   return best;
+}
+
+/** A writer that has renamed a field still answers to the names in its `aliases`. */
+function stepOnPath(fields: readonly Field[], path: string): { field: Field; name: string } | undefined {
+  const named = fieldOnPath(fields, path);
+  if (named) return { field: named, name: named.column };
+  for (const field of fields) {
+    const name = field.aliases.find((alias) => isAtOrBelow(path, alias));
+    if (name !== undefined) return { field, name };
+  }
+  return undefined;
+}
+
+export function isAtOrBelow(path: string, parent: string): boolean {
+  return path.startsWith(parent) && (path.length === parent.length || path[parent.length] === '.');
 }
 
 function after(path: string, step: string): string | undefined {

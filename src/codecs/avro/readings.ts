@@ -5,13 +5,14 @@ import {
   fingerprintNumber,
   fingerprintUtf8,
 } from '../../core/fingerprint.ts';
-import { LABEL, NULL, PRESENT } from '../../core/rows.ts';
+import { LABEL, NUMERIC_TEXT, PRESENT } from '../../core/rows.ts';
 import { DAY_MS, type Zone } from '../../core/time/zone.ts';
+import { plainDecimal } from '../plain-decimal.ts';
 import { epochFromNumber, parseTime } from '../time-text.ts';
-import type { Column, ValueColumn } from './block-writer.ts';
+import { type Column, clearEntry, type ValueColumn } from './block-writer.ts';
 import { decimalNumber, fingerprintDecimal } from './decimal.ts';
 import { type AvroType, LIMITS, type Logical } from './model.ts';
-import { doubleAt, floatAt, HIGH, LOW, last, lastLong } from './wire.ts';
+import { doubleAt, floatAt, HIGH, LOW, last, lastLong, readInt, readSize, startsWith } from './wire.ts';
 
 /**
  * Stores a value that has been walked and found sound. Its content lies between `from` and `to`, except
@@ -21,6 +22,10 @@ export type Store = (bytes: Buffer, from: number, to: number, row: number) => vo
 type ReadNumber = (bytes: Buffer, from: number, to: number) => number;
 
 const MAX_DATE_MS = 8.64e15;
+/** Drivers write an infinite timestamp as a long at or near its limit, which nanoseconds would put in 2262. */
+const INFINITE_TIME = 9.2233720368e18;
+/** What Debezium writes in an update for a large value that has not changed. */
+export const PLACEHOLDER = Buffer.from('__debezium_unavailable_value');
 
 /** Whether `presence` has to look at the value. */
 export function mayBeNaN({ kind }: AvroType): boolean {
@@ -42,11 +47,13 @@ export function storeFor(type: AvroType, column: Column): Store {
     case 'enum':
       return symbolStore(type.symbols, column);
     case 'string':
-      return textStore(column);
+      return skipPlaceholder(stringStore(column), column);
     case 'bytes':
     case 'fixed':
-      if (type.logical?.name === 'decimal') return decimalStore(type.logical.scale, column);
-      return type.logical?.name === 'uuid' ? uuidStore(column) : bytesStore(column);
+      if (type.logical?.name === 'decimal') return decimalStore(type.logical, column);
+      return type.logical?.name === 'uuid' ? uuidStore(column) : skipPlaceholder(bytesStore(column), column);
+    case 'record':
+      return type.isDecimal ? variableDecimalStore(column) : containerStore(column);
     default:
       return containerStore(column);
   }
@@ -54,9 +61,14 @@ export function storeFor(type: AvroType, column: Column): Store {
 
 /** Undoes a store, for a map that repeats a key. */
 export function clearStore(column: Column): Store {
-  return (_bytes, _from, _to, row) => {
-    column.kinds[row] = NULL;
-    if (column.as === 'time') column.numbers[row] = Number.NaN;
+  return (_bytes, _from, _to, row) => clearEntry(column, row);
+}
+
+/** The value is there, but is not known: it is no key and no category. */
+export function skipPlaceholder(store: Store, { as, hasPlaceholders }: Column, text = PLACEHOLDER): Store {
+  if (!hasPlaceholders || as === 'presence' || as === 'time') return store;
+  return (bytes, from, to, row) => {
+    if (to - from !== text.length || !startsWith(bytes, from, text)) store(bytes, from, to, row);
   };
 }
 
@@ -79,7 +91,13 @@ function wholeMs(epochMs: number): number {
 
 function integerStore(logical: Logical | undefined, column: Column): Store {
   const { kinds, keys, numbers } = column;
-  if (column.as === 'time' && logical) return logicalTimeStore(logical, column);
+  if (column.as === 'time') {
+    const store = logical ? logicalTimeStore(logical, column) : numberStore(lastLong, column);
+    return (bytes, from, to, row) => {
+      if (Math.abs(lastLong()) < INFINITE_TIME) store(bytes, from, to, row);
+      else kinds[row] = PRESENT;
+    };
+  }
   if (column.as === 'key') {
     return (_bytes, _from, _to, row) => {
       kinds[row] = PRESENT;
@@ -113,7 +131,7 @@ function floorLastLong(divisor: number): number {
   return high * 2 ** 32 + Math.floor(rest / divisor);
 }
 
-function numberStore(read: ReadNumber, { as, kinds, keys, numbers }: Column): Store {
+export function numberStore(read: ReadNumber, { as, kinds, keys, numbers }: Column): Store {
   return (bytes, from, to, row) => {
     const value = read(bytes, from, to);
     if (Number.isNaN(value)) return;
@@ -124,17 +142,41 @@ function numberStore(read: ReadNumber, { as, kinds, keys, numbers }: Column): St
   };
 }
 
-function decimalStore(scale: number, column: Column): Store {
+/** `scale` is read anew for each value. */
+export function decimalStore(unit: { readonly scale: number }, column: Column): Store {
   const plain = bytesStore(column);
   const decimal =
     column.as === 'key'
       ? keyStore(column, (bytes, from, to, out, at) =>
-          fingerprintDecimal(bytes as Buffer, from, to, scale, out, at),
+          fingerprintDecimal(bytes as Buffer, from, to, unit.scale, out, at),
         )
-      : numberStore((bytes, from, to) => decimalNumber(bytes, from, to, scale), column);
+      : numberStore((bytes, from, to) => decimalNumber(bytes, from, to, unit.scale), column);
   return (bytes, from, to, row) => {
-    if (to - from <= LIMITS.decimalBytes) decimal(bytes, from, to, row);
+    const fits = to - from <= LIMITS.decimalBytes && Math.abs(unit.scale) <= LIMITS.decimalScale;
+    if (fits) decimal(bytes, from, to, row);
     else plain(bytes, from, to, row);
+  };
+}
+
+function variableDecimalStore(column: Column): Store {
+  const unit = { scale: 0 };
+  const store = decimalStore(unit, column);
+  return (bytes, from, to, row) => {
+    const sizeAt = readInt(bytes, from, to);
+    unit.scale = last[LOW];
+    store(bytes, readSize(bytes, sizeAt, to), to, row);
+  };
+}
+
+function stringStore(column: Column): Store {
+  const store = textStore(column);
+  if (column.as !== 'value') return store;
+  const { kinds, numbers } = column;
+  return (bytes, from, to, row) => {
+    const number = plainDecimal(bytes, from, to);
+    if (Number.isNaN(number)) return store(bytes, from, to, row);
+    kinds[row] = NUMERIC_TEXT;
+    numbers[row] = number;
   };
 }
 
@@ -194,6 +236,7 @@ function hexLabelStore({ kinds, numbers, dictionary }: ValueColumn): Store {
 
 /** A record, array or map is neither a number nor a category, so it has no `value`. */
 function containerStore(column: Column): Store {
+  if (column.skipsContainers) return () => {};
   if (column.as === 'key') return keyStore(column, fingerprintBytes);
   return column.as === 'value' ? clearStore(column) : presentStore(column);
 }

@@ -60,12 +60,14 @@ function leaf(as, { logicalType = '', scale = 0 }, type, value) {
   return { key: keyOf(digits), value: number, time: epochFromNumber(number) + 0 }[as];
 }
 
-function text(value) {
-  return { key: keyOf(value), value, time: parseTime(value, zone) + 0 };
+export function text(value) {
+  const number = /^-?(0|[1-9]\d*)(\.\d+)?$/.test(value) ? { numericText: Number(value) + 0 } : value;
+  return { key: keyOf(value), value: number, time: parseTime(value, zone) + 0 };
 }
 
 function timeOf(value, logicalType) {
-  if (logicalType.startsWith('time-')) return Number.NaN;
+  const isInfinite = typeof value === 'bigint' && Math.abs(Number(value)) >= 9.2233720368e18;
+  if (isInfinite || logicalType.startsWith('time-')) return Number.NaN;
   const [, local, unit] = /^(local-)?timestamp-(.*)/.exec(logicalType) ?? [];
   if (!unit && logicalType !== 'date') return epochFromNumber(Number(value));
   const divisor = { millis: 1n, micros: 1000n, nanos: 1_000_000n }[unit];

@@ -8,7 +8,7 @@ import { parseSchema } from '../../../src/codecs/avro/parse-schema.ts';
 import { BatchBuilder } from '../../../src/codecs/batch-builder.ts';
 import { parseBatch } from '../../../src/codecs/record-batch.ts';
 import { fingerprintText } from '../../../src/core/fingerprint.ts';
-import { LABEL, NULL, TOMBSTONE, UNDECODABLE } from '../../../src/core/rows.ts';
+import { LABEL, NULL, NUMERIC_TEXT, TOMBSTONE, UNDECODABLE } from '../../../src/core/rows.ts';
 
 export const ZONE = 'America/New_York';
 
@@ -31,12 +31,13 @@ export function keyOf(text) {
   return out.join();
 }
 
-function cellsOf(block, plan, row) {
+export function cellsOf(block, plan, row) {
   return plan.columns.map(({ as }, index) => {
     const { kinds, numbers, keys, labels } = block.vectors[index];
     if (kinds[row] === NULL) return as === 'time' && !Number.isNaN(numbers[row]) ? 'a stale time' : null;
     if (as === 'presence') return true;
     if (as === 'key') return keys.subarray(row * 2, row * 2 + 2).join();
+    if (kinds[row] === NUMERIC_TEXT) return { numericText: numbers[row] + 0 };
     return kinds[row] === LABEL ? labels[numbers[row]] : numbers[row] + 0;
   });
 }
