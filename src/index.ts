@@ -6,6 +6,7 @@ export { type ErrorCode, SentinelError } from './core/errors.ts';
 export type * from './core/events.ts';
 export { type CheckOptions, check } from './jobs/check.ts';
 export { type DemoOptions, type DemoResult, demo } from './jobs/demo.ts';
+export { type InferredTable, type InitOptions, type InitResult, init } from './jobs/init.ts';
 export { type ProduceOptions, produce } from './jobs/produce.ts';
 export { type ReleaseOptions, type ReleaseResult, release } from './jobs/release.ts';
 export { type Difference, type ReplayOptions, type ReplayResult, replay } from './jobs/replay.ts';

@@ -101,6 +101,9 @@ export interface Bus {
   ensureTopics(topics: readonly TopicSpec[]): Promise<void>;
   /** Fresh, not cached. In the order asked; undefined for a topic that does not exist. */
   describe(topics: readonly string[]): Promise<(TopicInfo | undefined)[]>;
+  /** Every topic that the caller may see. */
+  topicNames(): Promise<string[]>;
+  isCompacted(topic: string): Promise<boolean>;
   /** How old a record's timestamp may be before the log deletes it; Infinity for never. */
   retentionMs(topic: string): Promise<number>;
   /** One result per position, in order. Calls may overlap, and a partition may be listed twice. */

@@ -1,10 +1,12 @@
 /** The commands and their flags. Each command's code loads only when it runs, so that --help is quick. */
+import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { Command, Option } from 'commander';
 import { DEFAULT_PROBABILITIES } from '../../producers/estate/settings.ts';
-import { brokerList, collect, number, offsetRanges, share } from './flags.ts';
+import { brokerList, collect, count, number, offsetRanges, share } from './flags.ts';
 
 const commands = () => import('./commands.ts');
+const initCommands = () => import('./init-commands.ts');
 
 export function createProgram(): Command {
   const { version } = createRequire(import.meta.url)('stream-sentinel/package.json');
@@ -45,13 +47,36 @@ export function createProgram(): Command {
     demo.option(`--p-${kind} <share>`, `daily probability of that incident (default: ${chance})`, share);
   }
 
-  withContract('check', 'judge files; keeps no state')
-    .argument('<TABLE=PATH...>', 'CSV or JSON Lines, gzipped or not')
-    .action(async (pairs, flags) => (await commands()).checkCommand(pairs, flags));
+  command('init', 'read files or topics, and write a commented contract for them')
+    .argument('[FILE...]', 'each a table named after it, or TABLE=PATH')
+    .option('--topic <name>', "a topic, or a pattern such as 'shop.*'; repeat for more", collect)
+    .addOption(brokers())
+    .option('--registry <url>', 'a Confluent-compatible schema registry')
+    .option('-c, --contract <file>', 'a contract whose kafka and registry settings to use')
+    .option('--timezone <zone>', 'for days, and times without a zone (default: UTC)')
+    .option('-o, --output <file>', 'where to write, or - for standard output', 'sentinel.yaml')
+    .option('--force', 'overwrite it')
+    .action(async (files, flags) => (await initCommands()).initCommand(files, flags));
+
+  withContract('check', 'judge files; keeps no state. With no contract, it infers one')
+    .option('--timezone <zone>', 'with no contract: for days, and times without a zone (default: UTC)')
+    .argument(
+      '<TABLE=PATH...>',
+      'CSV, JSON, Avro or Parquet: a file, folder or glob, or - for standard input',
+    )
+    .action(async (pairs, flags, check: Command) => {
+      if (check.getOptionValueSource('contract') === 'default' && !existsSync(flags.contract))
+        return (await initCommands()).guessCommand(pairs, flags);
+      if (flags.timezone) check.error(`sentinel: ${flags.contract} sets the time zone. Drop --timezone.`);
+      return (await commands()).checkCommand((await initCommands()).pairsOf(pairs), flags);
+    });
 
   onBus('produce', 'write files to topics as Avro, in time order')
-    .argument('<TABLE=PATH...>', 'CSV or JSON Lines, gzipped or not')
-    .option('--partitions <n>', "for topics that it creates (default: the cluster's own)", number)
+    .argument(
+      '<TABLE=PATH...>',
+      'CSV, JSON, Avro or Parquet: a file, folder or glob, or - for standard input',
+    )
+    .option('--partitions <n>', "for topics that it creates (default: the cluster's own)", count)
     .action(async (pairs, flags) => (await commands()).produceCommand(pairs, flags));
 
   onBus('run', 'judge topics, and publish verdicts, alerts and quarantine events')

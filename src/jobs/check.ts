@@ -12,10 +12,15 @@ import type { Summary } from '../core/events.ts';
 import type { ParentKeys } from '../core/keys/parent-index.ts';
 import { parentKeysOf } from '../core/keys/parent-keys.ts';
 import { addSeedKeys } from '../runtime/seed-keys.ts';
-import { type FilesOptions, tablesWithFiles } from './files.ts';
+import { type FilesOptions, tablesWithFiles, withFiles } from './files.ts';
 import { type ContractOptions, commandLine, type Listeners, loadContract } from './workspace.ts';
 
-export type CheckOptions = ContractOptions & FilesOptions & Listeners;
+export type CheckOptions = ContractOptions &
+  FilesOptions &
+  Listeners & {
+    /** The command that alerts give for checking again. Default: `sentinel check` with these files. */
+    readonly replay?: string;
+  };
 
 interface Scanned {
   readonly engine: TableEngine;
@@ -23,7 +28,11 @@ interface Scanned {
 }
 
 /** Judges files, and keeps no state. */
-export async function check(options: CheckOptions): Promise<Summary> {
+export function check(options: CheckOptions): Promise<Summary> {
+  return withFiles(options, () => checkTables(options));
+}
+
+async function checkTables(options: CheckOptions): Promise<Summary> {
   const contract = await loadContract(options.contract);
   const sources = [];
   for (const { table, paths } of tablesWithFiles(contract, options)) {
@@ -80,7 +89,7 @@ async function scanFiles(
     { closedThroughMs: null, scripts, judge: null },
     {
       source: 'file',
-      replayCommand: () => commandLine(['check', '-c', source, ...given]),
+      replayCommand: () => options.replay ?? commandLine(['check', '-c', source, ...given]),
       trusts: (timeMs) => timeMs <= nowMs && survey.trusts(timeMs),
       onBooked: (booked) => survey.note(booked, nowMs),
     },

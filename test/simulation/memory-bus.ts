@@ -14,6 +14,8 @@ export function connect(log: MemoryLog, ending: () => Ending = () => 'prompt'): 
         const partitions = log.topics.get(id)?.partitions.map(({ range }) => range);
         return partitions && { id, partitions };
       }),
+    topicNames: async () => [...log.topics.keys()],
+    isCompacted: async (topic) => log.topics.get(topic)?.spec.compact ?? false,
     retentionMs: async (topic) => log.topics.get(topic)?.spec.retentionMs ?? Infinity,
     async fetch(positions, { maxBytes, waitMs }) {
       for (let waitedMs = 0; ; waitedMs += await delay(5, 5)) {

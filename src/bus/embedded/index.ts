@@ -70,6 +70,14 @@ class FolderLog implements EmbeddedLog {
     });
   }
 
+  async topicNames(): Promise<string[]> {
+    return [...this.store.current().topics.keys()];
+  }
+
+  async isCompacted(topic: string): Promise<boolean> {
+    return existingTopic(this.store.current(), topic).compact;
+  }
+
   async retentionMs(topic: string): Promise<number> {
     return existingTopic(this.store.current(), topic).retentionMs ?? Infinity;
   }

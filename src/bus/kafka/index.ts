@@ -4,7 +4,7 @@ import { Cluster, type KafkaOptions } from './cluster.ts';
 import { Fetcher } from './fetcher.ts';
 import type { Call } from './link.ts';
 import { GroupMember } from './membership.ts';
-import { describeTopics, ensureTopics, retentionMs } from './topics.ts';
+import { describeTopics, ensureTopics, isCompacted, retentionMs, topicNames } from './topics.ts';
 import { openWriter } from './writer.ts';
 
 export type { KafkaOptions };
@@ -28,6 +28,8 @@ export async function connectKafka(options: KafkaOptions): Promise<Bus> {
   return {
     ensureTopics: (topics) => ensureTopics(cluster, topics),
     describe: (topics) => describeTopics(cluster, topics),
+    topicNames: () => topicNames(cluster),
+    isCompacted: (topic) => isCompacted(cluster, topic),
     retentionMs: (topic) => retentionMs(cluster, topic),
     fetch: (positions, limits) => fetcher.fetch(positions, limits),
     append: (writes) => appender.append(writes),

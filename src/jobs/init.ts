@@ -1,0 +1,167 @@
+/** Reads files or topics, and writes a contract that suits them. */
+import { existsSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { parseContract } from '../core/contract/contract.ts';
+import type { ContractInput } from '../core/contract/schema.ts';
+import { planOf } from '../core/contract/table.ts';
+import { readYaml } from '../core/contract/yaml.ts';
+import { SentinelError } from '../core/errors.ts';
+import { contractText } from '../core/profile/contract-text.ts';
+import type { Draft } from '../core/profile/draft.ts';
+import { draftOf, proposeDrift } from '../core/profile/propose.ts';
+import { quieten } from '../core/profile/quieten.ts';
+import { addReferences, mayBeParent, type Parent } from '../core/profile/references.ts';
+import { Zone } from '../core/time/zone.ts';
+import type { FilesOptions } from './files.ts';
+import { type Borrowed, borrow } from './init-borrow.ts';
+import { fileSource } from './init-files.ts';
+import { MOST_PARENT_ROWS, observe, type Source } from './init-source.ts';
+import { topicSources } from './init-topics.ts';
+import { type BusOptions, connect, type Listeners } from './workspace.ts';
+
+const MOST_TABLES = 100;
+
+export interface InitOptions extends Partial<FilesOptions>, BusOptions, Pick<Listeners, 'onProgress'> {
+  /** Names, or patterns in which * stands for any text. */
+  readonly topics?: readonly string[];
+  readonly registry?: string;
+  readonly timezone?: string;
+  /** The path of a contract whose `kafka` and `registry` settings are used and copied. */
+  readonly contract?: string;
+  /** Where to write the contract. Without it, nothing is written. */
+  readonly output?: string;
+  /** Overwrite `output`. */
+  readonly force?: boolean;
+}
+
+export interface InferredTable {
+  readonly table: string;
+  /** Null for files. */
+  readonly topic: string | null;
+  /** The rows of the sample. */
+  readonly rows: number;
+  readonly static: boolean;
+  /** Null for the record's timestamp, or none. */
+  readonly time: string | null;
+  readonly window: string | null;
+  readonly key: readonly string[] | null;
+  readonly references: readonly { columns: readonly string[]; to: string }[];
+  readonly nulls: readonly string[];
+  readonly drift: readonly string[];
+  /** What was read, and what was left out. */
+  readonly notes: readonly string[];
+}
+
+export interface InitResult {
+  readonly type: 'contract';
+  /** The commented YAML. */
+  readonly text: string;
+  /** The same, in the form that the other jobs take. */
+  readonly contract: ContractInput;
+  readonly timezone: string;
+  readonly tables: readonly InferredTable[];
+}
+
+export async function init(options: InitOptions): Promise<InitResult> {
+  const { files = {}, topics = [], output, force } = options;
+  if (Object.keys(files).length + topics.length === 0)
+    throw new SentinelError('usage', 'There is nothing to read. Name files, or topics with --topic.');
+  if (options.timezone !== undefined && !Zone.isValid(options.timezone))
+    throw new SentinelError('usage', `"${options.timezone}" is no time zone. Give one such as Europe/Paris.`);
+  if (output !== undefined && !force && existsSync(output)) throw alreadyThere(output);
+
+  const borrowed = await borrow(options);
+  const bus = topics.length > 0 ? await connect(borrowed.contract, options) : undefined;
+  let drafts: Draft[];
+  try {
+    const sources: Source[] = [];
+    for (const [name, paths] of Object.entries(files))
+      sources.push(await fileSource(name, [paths].flat(), borrowed));
+    if (bus) sources.push(...(await topicSources(bus, topics, borrowed, MOST_TABLES)));
+    drafts = await infer(sources, borrowed, options);
+  } finally {
+    await bus?.close();
+  }
+
+  const { timezone, top } = borrowed;
+  const text = contractText(drafts, top, timezone);
+  // Nothing is written that would not load.
+  parseContract(text, output ?? 'contract', (path) => path);
+  if (output !== undefined) await save(output, text, force);
+  const contract = readYaml(text, 'contract').input as ContractInput;
+  return { type: 'contract', text, contract, timezone: timezone.value, tables: drafts.map(describe) };
+}
+
+async function infer(
+  sources: readonly Source[],
+  borrowed: Borrowed,
+  { onProgress }: InitOptions,
+): Promise<Draft[]> {
+  const timezone = borrowed.timezone.value;
+  const twice = sources.find(({ name }, at) => sources.findIndex((other) => other.name === name) < at);
+  if (twice)
+    throw new SentinelError(
+      'usage',
+      `Two tables would be named "${twice.name}". Name the file as TABLE=PATH.`,
+    );
+  const drafts: Draft[] = [];
+  let done = 0;
+  for (const source of sources) {
+    onProgress?.({ task: `sampling ${source.name}`, done, unit: 'rows' });
+    const seen = await observe(source, sources.length);
+    drafts.push(draftOf(seen, Date.now()));
+    done += seen.sample.records;
+  }
+  const parents: Parent[] = [];
+  for (const [at, draft] of drafts.entries()) {
+    const key = draft.key.value;
+    if (!key || !mayBeParent(draft, drafts)) continue;
+    // A child's rows may refer to parents far older than a sample reaches.
+    const { columns } = planOf(
+      key.map((column) => ({ column, as: 'key' })),
+      { time: draft.timing.time.value, timezone, graceMs: 0 },
+    );
+    const { sample } = draft.seen;
+    const rows = MOST_PARENT_ROWS / Math.max(1, sources.length / 4);
+    parents.push({ draft, key, sample: sample.complete ? sample : await sources[at].read(columns, rows) });
+  }
+  addReferences(drafts, parents);
+  for (const draft of drafts) {
+    onProgress?.({ task: `trying checks on ${draft.seen.name}`, done, unit: 'rows' });
+    proposeDrift(draft);
+    quieten(draft, parents, timezone, Date.now());
+  }
+  return drafts;
+}
+
+function describe({ seen, timing, key, references, nulls, drift, remarks }: Draft): InferredTable {
+  return {
+    table: seen.name,
+    topic: seen.topic ?? null,
+    rows: seen.sample.rows,
+    static: timing.static,
+    time: timing.time.value,
+    window: timing.window?.value ?? null,
+    key: key.value ?? null,
+    references: references.map(({ value: { columns, to } }) => ({ columns, to })),
+    nulls: [...nulls.keys()],
+    drift: [...drift.keys()],
+    notes: [...seen.notes, ...remarks],
+  };
+}
+
+function alreadyThere(path: string): SentinelError {
+  return new SentinelError(
+    'usage',
+    `${path} exists. Name another file with -o, or overwrite it with --force.`,
+  );
+}
+
+async function save(path: string, text: string, force = false): Promise<void> {
+  await writeFile(path, text, { flag: force ? 'w' : 'wx' }).catch((cause: NodeJS.ErrnoException) => {
+    if (cause.code === 'EEXIST') throw alreadyThere(path);
+    throw new SentinelError('file', `Cannot write ${path}: ${cause.message}. Name another file with -o.`, {
+      cause,
+    });
+  });
+}
