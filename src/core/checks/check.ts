@@ -75,6 +75,8 @@ export interface Check<Summary = unknown, State = unknown> {
   readonly family?: string;
   /** The settings that stored state depends on. When they change, it is learned again. */
   readonly identity: string;
+  /** How many days its learned reference spans, where the contract can set that. */
+  readonly referenceDays?: number;
   readonly summary: SummaryKind<Summary>;
   createState(): State;
   judge(state: State, summary: Summary, window: ClosedWindow): Finding;

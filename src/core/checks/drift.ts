@@ -8,7 +8,7 @@ import {
   type Distribution,
 } from '../baselines/distribution.ts';
 import { columnName, inOrder, OUT_OF_ORDER, settings, share, thresholdsOf } from '../contract/values.ts';
-import { createEvidence, type Evidence, fires, type Thresholds, weigh } from '../evidence/evidence.ts';
+import { createEvidence, type Evidence, fires, type Question, weigh } from '../evidence/evidence.ts';
 import { bucketScale } from '../evidence/scales.ts';
 import { columnValues, MAX_CATEGORIES, type WindowValues } from '../summaries/values.ts';
 import { localTime } from '../time/grid.ts';
@@ -80,6 +80,7 @@ function create(table: TableSetup, column: string, given: Options, at: Path): Ch
     name: 'drift',
     column,
     identity: JSON.stringify([table.timing, printed ?? span]),
+    referenceDays: printed ? undefined : span.days,
     summary: columnValues(table.read(column, 'value', at)),
     createState: () => ({ distribution: createDistribution(), evidence: createEvidence() }),
     judge(state, values, window) {
@@ -91,7 +92,7 @@ function create(table: TableSetup, column: string, given: Options, at: Path): Ch
       const { day } = localTime(table.zone, window.startMs);
       const buckets = printed ?? bucketsFor(state.distribution, span, day);
       const finding = buckets
-        ? judgeValues(state.evidence, buckets, values, count, thresholds)
+        ? judgeValues(state.evidence, buckets, values, count, { thresholds, startMs: window.startMs })
         : unjudged(count, 'no reference yet');
       if (!printed && !fires(finding.outcome))
         acceptValues(state.distribution, span, day, window.index, values);
@@ -105,7 +106,7 @@ function judgeValues(
   buckets: Buckets,
   values: WindowValues,
   count: number,
-  thresholds: Thresholds,
+  terms: Pick<Question, 'thresholds' | 'startMs'>,
 ): Finding {
   const { psi, sample } = compare(buckets, values);
   if (evidence.pool[0]?.sample.length !== sample.length) evidence.pool = [];
@@ -113,7 +114,7 @@ function judgeValues(
     sample,
     excess: psi,
     scale: bucketScale(buckets.rows ?? Infinity),
-    thresholds,
+    ...terms,
     reference: buckets.rows === null ? 'printed' : 'learned',
   });
   const show = (value: number): string => `PSI ${figure(value)}`;
@@ -122,7 +123,7 @@ function judgeValues(
     value: psi,
     reference: 0,
     outcome: weighed.outcome,
-    reason: `${show(psi)} on ${counted(count, 'value')}, limit ${thresholds.warn}${onEvidence(weighed, show)}`,
+    reason: `${show(psi)} on ${counted(count, 'value')}, limit ${terms.thresholds.warn}${onEvidence(weighed, show)}`,
     escalates: weighed.independent,
   };
 }

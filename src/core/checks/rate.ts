@@ -63,7 +63,7 @@ export function judgeRate(
   const finding =
     reference === null
       ? unjudged(state, rule, count, rows, 'no usual rate yet')
-      : compare(state, rule, count, rows, reference);
+      : compare(state, rule, count, rows, reference, startMs);
   if (!fires(finding.outcome)) {
     const { day } = localTime(rule.zone, startMs);
     if (state.days.at(-1)?.day !== day) remember(state.days, { day, count: 0, rows: 0, windows: 0 }, DAYS);
@@ -75,7 +75,14 @@ export function judgeRate(
   return finding;
 }
 
-function compare(state: RateState, rule: RateRule, count: number, rows: number, reference: number): Finding {
+function compare(
+  state: RateState,
+  rule: RateRule,
+  count: number,
+  rows: number,
+  reference: number,
+  startMs: number,
+): Finding {
   const { baseline, thresholds } = rule;
   const value = count / rows;
   const excess = Math.max(0, value - reference);
@@ -87,6 +94,7 @@ function compare(state: RateState, rule: RateRule, count: number, rows: number, 
   }
   const mature = state.days.length >= MATURE.days || sum(state, 'windows') >= MATURE.windows;
   const weighed = weigh(state.evidence, {
+    startMs,
     sample: [count, rows, reference * rows],
     excess,
     scale: rateScale,

@@ -16,7 +16,14 @@ import {
   thresholdKeys,
   thresholdsOf,
 } from '../contract/values.ts';
-import { createEvidence, type Evidence, fires, type Thresholds, weigh } from '../evidence/evidence.ts';
+import {
+  createEvidence,
+  type Evidence,
+  fires,
+  type Question,
+  type Thresholds,
+  weigh,
+} from '../evidence/evidence.ts';
 import { countScale } from '../evidence/scales.ts';
 import { NO_SUMMARY } from '../summaries/summary.ts';
 import { countSum, type Total } from '../summaries/totals.ts';
@@ -71,7 +78,7 @@ export const volume = checkKind({
         if (window.scheduled && window.counts.rows === 0) return unjudged(count, 'no load to count');
         const slot = slotOf(table, window.startMs, expected, thresholds);
         searchRhythm(state.seasonal, slot, count);
-        const finding = compare(state, slot, count, text, thresholds);
+        const finding = compare(state, slot, count, text, { thresholds, startMs: window.startMs });
         record(state.seasonal, slot, count, !fires(finding.outcome));
         return finding;
       },
@@ -93,7 +100,13 @@ function slotOf(table: TableSetup, startMs: number, seeds: number[] | undefined,
   };
 }
 
-function compare(state: State, slot: Slot, count: number, text: string, thresholds: Thresholds): Finding {
+function compare(
+  state: State,
+  slot: Slot,
+  count: number,
+  text: string,
+  terms: Pick<Question, 'thresholds' | 'startMs'>,
+): Finding {
   const usual = expect(state.seasonal, slot);
   if (!usual) return unjudged(count, `${text}; no history for this time of day yet`);
   const figures = { count, value: count, reference: usual.count };
@@ -108,14 +121,14 @@ function compare(state: State, slot: Slot, count: number, text: string, threshol
     sample,
     excess,
     scale: countScale,
-    thresholds,
+    ...terms,
     reference: usual.basis,
   });
   const against = `usual ${amount(usual.count)}${usual.weekly ? ' on this weekday' : ''}`;
   return {
     ...figures,
     outcome: weighed.outcome,
-    reason: `${text}, ${against} (${signed(excess)}, limit ${percent(thresholds.warn)})${onEvidence(weighed, signed)}`,
+    reason: `${text}, ${against} (${signed(excess)}, limit ${percent(terms.thresholds.warn)})${onEvidence(weighed, signed)}`,
     escalates: weighed.independent,
   };
 }

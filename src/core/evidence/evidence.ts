@@ -1,6 +1,7 @@
 /** A threshold says what matters; this says whether passing it is real. Thin windows pool with earlier ones. */
 import type { Outcome } from '../events.ts';
-import { createNoise, learnScore, type Noise, noiseLimit, SAMPLING_LIMIT } from './noise.ts';
+import { DAY_MS } from '../time/zone.ts';
+import { createNoise, learnScore, type Noise, noiseLimits, SAMPLING_LIMIT } from './noise.ts';
 import { addToPool, MAX_POOL_WINDOWS, type Pool, type Sample, trimPool } from './pool.ts';
 
 export interface Thresholds {
@@ -24,6 +25,10 @@ export interface Evidence {
   pool: Pool;
   /** For pools of 1, 2 to 3, 4 to 7... windows. Each size has its own, since real noise does not average out. */
   noise: Noise[];
+  /** Windows weighed, which tells when each size of pool has none in common with its last score. */
+  windows: number;
+  /** The present run of windows whose excess is past the threshold and sampling noise, in one direction. */
+  run: { sinceMs: number; windows: number; sign: number } | null;
   /** The present run of findings, if there is one. */
   episode: Episode | null;
 }
@@ -40,6 +45,7 @@ interface Episode {
 }
 
 export interface Question {
+  readonly startMs: number;
   readonly sample: Sample;
   /** This window's own excess. */
   readonly excess: number;
@@ -63,17 +69,19 @@ export interface Weighed {
   readonly independent: boolean;
 }
 
-/** Past this size, pooling goes on only against sampling noise. */
-const SHORT_POOL = 8;
-const SCORES_TO_LEARN = { printed: 8, learned: 2, immature: 2 };
+const LONG_POOL = 8;
 /** `ok` needs enough rows that a critical excess would reach this share of the limit. */
 const POWER = 0.6;
 /** An episode's first windows may be ordinary bursts, so they count as noise. The rest never do. */
 const FINDINGS_AS_NOISE = 2;
+/** Noise comes and goes. An excess that outlasts both of these is a change, however slowly it crept in. */
+const LONGEST_BURST = { ms: DAY_MS, pools: 8 };
+/** An episode ends after this many windows without a finding if they look healthy, and after this many pools if not. */
 const EPISODE_GAP = 2;
+const LONGEST_LULL = 8;
 
 export function createEvidence(): Evidence {
-  return { pool: [], noise: [], episode: null };
+  return { pool: [], noise: [], windows: 0, run: null, episode: null };
 }
 
 export function outcomeOf(excess: number, { warn, critical }: Thresholds): Outcome {
@@ -91,29 +99,47 @@ interface Pooled {
   readonly excess: number;
   readonly score: number;
   /** Infinity while the noise is unknown. */
-  readonly limit: number;
+  limit: number;
   readonly powerful: boolean;
-  /** Large enough that an excess at the warning threshold would stand out. */
+  /** An excess at the warning threshold would stand out from sampling noise. Other noise does not pool away. */
   readonly thick: boolean;
 }
 
 /** Judges a window, then learns from it. */
 export function weigh(evidence: Evidence, question: Question): Weighed {
   const pools = poolsOf(evidence, question);
+  const reach = pools[pools.length - 1];
+  const lasting = followRun(evidence, reach, question);
+  if (lasting) reach.limit = Math.min(reach.limit, SAMPLING_LIMIT);
   const weighed = conclude(evidence, question, pools);
   const fired = fires(weighed.outcome);
 
   // A window that fired alone has spent its evidence: pooled, it would condemn the healthy ones after it.
   if (pools[0].thick) evidence.pool = [];
   else if (!fired || weighed.windows > 1) addToPool(evidence.pool, question.sample);
-  const reach = pools.at(-1) ?? pools[0];
   if (reach.thick) trimPool(evidence.pool, 2 * reach.windows);
 
   if (fired) evidence.episode ??= { findings: 0, windows: 0, quiet: 0, pooled: 1, sign: 0 };
   const { episode } = evidence;
   if (episode) followEpisode(evidence, episode, weighed, pools, question.thresholds);
-  if ((episode?.findings ?? 0) <= FINDINGS_AS_NOISE) learnNoise(evidence, pools);
+  // In a long pool, a run may be a change that needs a few more windows to show.
+  const suspect = lasting || (evidence.run !== null && reach.windows >= LONG_POOL);
+  if (!suspect && (episode?.findings ?? 0) <= FINDINGS_AS_NOISE) learnNoise(evidence, pools);
   return weighed;
+}
+
+/** Returns whether the run has lasted too long to be noise. */
+function followRun(
+  evidence: Evidence,
+  { excess, score, windows }: Pooled,
+  { startMs, thresholds }: Question,
+): boolean {
+  const sign = Math.abs(excess) > thresholds.warn && Math.abs(score) > SAMPLING_LIMIT ? Math.sign(excess) : 0;
+  if (evidence.run?.sign !== sign) evidence.run = sign === 0 ? null : { sinceMs: startMs, windows: 0, sign };
+  const { run } = evidence;
+  return (
+    run !== null && ++run.windows > LONGEST_BURST.pools * windows && startMs - run.sinceMs > LONGEST_BURST.ms
+  );
 }
 
 function followEpisode(
@@ -133,17 +159,21 @@ function followEpisode(
   }
   episode.quiet++;
   const since = pools.findLast(({ windows }) => windows <= episode.quiet) ?? pools[0];
-  const recovered = since.excess * episode.sign < warn / 2 || episode.quiet >= episode.pooled;
+  const healthy = since.powerful && since.excess * episode.sign < warn / 2;
+  const recovered =
+    healthy || (episode.pooled === 1 && pools[0].thick) || episode.quiet >= LONGEST_LULL * episode.pooled;
   if (episode.quiet < EPISODE_GAP || !recovered) return;
   if (episode.pooled > 1) trimPool(evidence.pool, episode.quiet);
   evidence.episode = null;
 }
 
-/** One score for each size of pool. */
-function learnNoise({ noise }: Evidence, pools: readonly Pooled[]): void {
+/** Pools that overlap are not learned from, or a change that is building up would raise its own limit. */
+function learnNoise(evidence: Evidence, pools: readonly Pooled[]): void {
+  const { noise } = evidence;
+  evidence.windows++;
   pools.forEach(({ windows, score }, at) => {
     const level = levelOf(windows);
-    if (at > 0 && levelOf(pools[at - 1].windows) === level) return;
+    if (evidence.windows % 2 ** level > 0 || (at > 0 && levelOf(pools[at - 1].windows) === level)) return;
     while (noise.length <= level) noise.push(createNoise());
     learnScore(noise[level], score);
   });
@@ -158,20 +188,14 @@ function poolsOf({ pool, noise }: Evidence, question: Question): Pooled[] {
   const { scale, thresholds, reference } = question;
   const pools: Pooled[] = [];
   const sum = [...question.sample];
+  const limits = noiseLimits(noise, reference === 'printed');
   let learned = Infinity;
   for (let windows = 1, level = -1; ; ) {
-    if (levelOf(windows) > level) {
-      level = levelOf(windows);
-      const independent = (noise[level]?.total ?? 0) / 2 ** level;
-      // Until a pool's noise is known, assume that pooling gains nothing over the smaller pool.
-      const assumed = reference === 'printed' ? SAMPLING_LIMIT : learned * Math.SQRT2;
-      learned = independent >= SCORES_TO_LEARN[reference] ? noiseLimit(noise[level], independent) : assumed;
-    }
+    for (; level < levelOf(windows); level++) learned = limits.next().value;
     const limit = scale.mayBeSteady(sum) ? learned : Math.max(learned, SAMPLING_LIMIT);
     const samplingLimit = Math.min(limit, SAMPLING_LIMIT);
     const full = windows >= MAX_POOL_WINDOWS;
-    const thick =
-      full || scale.scoreOfExcess(sum, thresholds.warn) >= (windows < SHORT_POOL ? limit : samplingLimit);
+    const thick = full || scale.scoreOfExcess(sum, thresholds.warn) >= samplingLimit;
     const powerful =
       thick ||
       pools.at(-1)?.powerful ||
@@ -209,8 +233,9 @@ function conclude({ episode }: Evidence, question: Question, pools: readonly Poo
     };
   }
   const support = pools.find((pool) => pool.powerful);
-  // Amid findings, a thin window that looks as bad as they did is no sign of recovery.
-  if (!support || (passes && episode && support.windows > 1)) {
+  // Amid findings, thin windows that look as bad as those did are no sign of recovery.
+  const looksBad = passes || Math.abs(support?.excess ?? 0) > thresholds.warn;
+  if (!support || (looksBad && episode && support.windows > 1)) {
     return { ...alone, outcome: 'unknown', basis: 'too few rows' };
   }
   const basis = passes ? 'within noise' : 'within limit';

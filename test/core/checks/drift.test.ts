@@ -78,8 +78,7 @@ describe('drift against a learned reference', () => {
     expect(afterSlowCreep({ reference: 'frozen' }).value).toBeGreaterThan(0.25);
   });
 
-  // Falls short today: a change that does not fire at once is learned as noise.
-  it.fails('fires on a slow creep from a frozen reference', () => {
+  it('fires on a slow creep from a frozen reference', () => {
     expect(afterSlowCreep({ reference: 'frozen' }).outcome).toBe('critical');
   });
 
