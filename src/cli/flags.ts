@@ -9,6 +9,11 @@ export function number(text: string): number {
   throw new InvalidArgumentError('Give a number.');
 }
 
+export function count(text: string): number {
+  if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Give a whole number, from 1.');
+}
+
 /** "15%", 0.15 or 15. */
 export function share(text: string): number {
   const value = number(text.replace(/%$/, ''));

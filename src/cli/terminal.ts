@@ -6,6 +6,7 @@ import { ProgressLine, type RenderOptions, Report, renderEvent } from './render/
 
 const PIPED_WIDTH = 110;
 const FLUSH_CHARACTERS = 64 * 1024;
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export class Terminal {
   readonly log: Logger;
@@ -26,10 +27,12 @@ export class Terminal {
       { level: process.env.LOG_LEVEL ?? (live ? 'info' : 'warn') },
       destination({ dest: 2, sync: true }),
     );
-    // A reader such as `head` may leave early. The job goes on, so that it cleans up and its status is true.
-    process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-      if (error.code !== 'EPIPE') throw error;
-    });
+    // `head` may leave early, or the terminal close. The job goes on, so that it cleans up and its status is true.
+    for (const stream of [process.stdout, process.stderr]) {
+      stream.on('error', (error: NodeJS.ErrnoException) => {
+        if (error.code !== 'EPIPE' && !(error.code === 'EIO' && stream.isTTY)) throw error;
+      });
+    }
   }
 
   readonly onProgress = (progress: Progress): void => this.progress.update(progress);
@@ -40,10 +43,14 @@ export class Terminal {
     else this.report.add(event);
   };
 
-  /** The first SIGINT or SIGTERM asks for a clean stop. A second one ends the process at once. */
+  /** The first of the stop signals asks for a clean stop. A second one ends the process at once. */
   stopSignal(): AbortSignal {
     const controller = new AbortController();
-    for (const name of ['SIGINT', 'SIGTERM'] as const) process.once(name, () => controller.abort());
+    const stop = (): void => {
+      for (const name of STOP_SIGNALS) process.off(name, stop);
+      controller.abort();
+    };
+    for (const name of STOP_SIGNALS) process.on(name, stop);
     return controller.signal;
   }
 

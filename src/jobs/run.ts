@@ -3,7 +3,14 @@ import { gate } from '../../consumers/gate.ts';
 import { SentinelError } from '../core/errors.ts';
 import type { Summary } from '../core/events.ts';
 import { ownTopics } from '../runtime/state/topics.ts';
-import { allOrNone, awaitVacancy, type Supervision, supervise, takenError } from '../runtime/supervisor.ts';
+import {
+  allOrNone,
+  awaitVacancy,
+  type Supervision,
+  stoppingInTime,
+  supervise,
+  takenError,
+} from '../runtime/supervisor.ts';
 import type { Role } from '../runtime/task.ts';
 import {
   type BusOptions,
@@ -26,7 +33,7 @@ export interface RunOptions extends ContractOptions, BusOptions, Listeners {
 /** Judges the contract's topics until the signal aborts or, with `untilEnd`, until they are read. */
 export function run(options: RunOptions): Promise<Summary> {
   return withContext(options, async (opened) => {
-    const { bus, contract, tally } = opened;
+    const { contract, tally } = opened;
     const roles = [checker, gate].filter(({ name }) => (options.only ?? name) === name);
     const context = { ...opened, onRead: progressOf('catching up', options) };
     const supervision = {
@@ -34,17 +41,18 @@ export function run(options: RunOptions): Promise<Summary> {
       log: options.log ?? SILENT,
       signal: options.signal ?? new AbortController().signal,
     };
-    if (options.untilEnd) {
-      await runToEnd(supervision, roles);
-    } else {
-      await bus.ensureTopics(ownTopics(contract));
-      await allOrNone(
-        supervision,
-        roles.map((role) => (each) => supervise(each, role)),
-      );
-    }
+    await stoppingInTime(supervision, (options.untilEnd ? runToEnd : runLive)(supervision, roles));
     return tally.summary(contract.tables.keys());
   });
+}
+
+async function runLive(supervision: Supervision, roles: readonly Role[]): Promise<void> {
+  const { bus, contract } = supervision.context;
+  await bus.ensureTopics(ownTopics(contract));
+  await allOrNone(
+    supervision,
+    roles.map((role) => (each) => supervise(each, role)),
+  );
 }
 
 async function runToEnd(supervision: Supervision, roles: readonly Role[]): Promise<void> {

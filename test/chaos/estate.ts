@@ -42,6 +42,8 @@ export function writeContract(folder: string, brokers: readonly string[]): strin
     kafka: { brokers, sessionTimeout: `${SESSION_MS / 1000}s` },
     window: `${WINDOW_MS / 1000}s`,
     grace: '1s',
+    // Short enough that every stall of the feed has the clock close windows.
+    idle: '3s',
     clearAfter: 2,
     gate: true,
     tables: Object.fromEntries(tables),

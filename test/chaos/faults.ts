@@ -119,6 +119,23 @@ export class Faults {
     return `restarted broker ${id} after ${how === 'kill' ? 'kill -9' : 'SIGTERM'}`;
   }
 
+  /** For longer than a call keeps retrying, so that the instances have to start again by themselves. */
+  async cutNetwork(): Promise<string> {
+    const { proxies, feed, checkers, gates } = this.rig;
+    const instances = [...(await checkers.owners()), ...(await gates.owners())];
+    const cutMs = Date.now();
+    await feed.quietly(async () => {
+      await Promise.all(proxies.map((proxy) => proxy.close()));
+      await until('the instances to give up a call', () =>
+        instances.every((each) =>
+          each.logs().some(({ code, time }) => code === 'unreachable' && time > cutMs),
+        ),
+      );
+      await Promise.all(proxies.map((proxy) => proxy.open()));
+    });
+    return `cut every broker off for ${Math.round((Date.now() - cutMs) / 1000)} s`;
+  }
+
   async moveLeaders(): Promise<string> {
     const { witness } = this.rig;
     const before = new Map((await this.inSync()).map(({ name, leader }) => [name, leader]));

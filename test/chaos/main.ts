@@ -85,6 +85,7 @@ async function wreakHavoc(rig: Rig, faults: Faults): Promise<void> {
     for (const id of [0, 1, 2]) await step(faults.restartBroker(id, id === 1 ? 'stop' : 'kill'), ...kills(3));
     await step(faults.restartBroker(random.below(3), 'kill'));
     await step(faults.moveLeaders());
+    await step(faults.cutNetwork());
   }
   await step(faults.restoreFromCompacted());
 }

@@ -79,3 +79,11 @@ export const TOOL = {
   consumerGroups: 'org.apache.kafka.tools.consumer.group.ConsumerGroupCommand',
   storage: 'kafka.tools.StorageTool',
 } as const;
+
+/** For `skipIf`: a missing tool skips its tests loudly, and fails them under CI=true. */
+export function lacks(tool: string, present: boolean): boolean {
+  if (present) return false;
+  if (process.env.CI === 'true') throw new Error(`The tests against ${tool} need it to be installed.`);
+  console.warn(`SKIPPED: the tests against ${tool}, which is not installed.`);
+  return true;
+}
