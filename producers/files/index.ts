@@ -39,8 +39,9 @@ export async function produceFiles(options: ProduceFilesOptions): Promise<Produc
       staged.push(await stageTable(table, index, sorter, now(), onProgress));
     for (const table of staged) await refuseUnsafeStamps(table, bus, now());
 
-    const prefixes: Buffer[] = [];
-    for (const { table, schema } of staged) prefixes.push(await catalog.publish(table, schema));
+    const prefixes = staged.map((): Buffer[] => []);
+    for (const [at, { table, schemas }] of staged.entries())
+      for (const schema of schemas) prefixes[at].push(await catalog.publish(table, schema));
     const topics = tables.map(({ topic }) => topic);
     await bus.ensureTopics([...new Set(topics)].map((name) => ({ name, partitions, retentionMs: Infinity })));
     const outlets = (await bus.describe(topics)).map((info, at) => {

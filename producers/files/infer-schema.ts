@@ -1,24 +1,21 @@
-import { COLUMN_PROPERTY } from '../../src/codecs/avro/model.ts';
+import { nameFields, typeNamer } from '../../src/codecs/files/avro-names.ts';
 import { KIND, type Shape } from './shape.ts';
-
-const LEGAL_NAME = /^[A-Za-z_]\w*$/;
-/** A record may not be named after a primitive type. */
-const PRIMITIVE_NAME = /^(null|boolean|int|long|float|double|bytes|string)$/;
 
 /** Avro JSON for a table's rows. Every field may be null. */
 export function schemaOf(table: string, shape: Shape): unknown {
-  const typeNames = new Set<string>();
+  const nameType = typeNamer();
 
   function record(name: string, fields: ReadonlyMap<string, Shape>): unknown {
-    const fieldNames = new Set([...fields.keys()].filter((column) => LEGAL_NAME.test(column)));
+    const parts = [...fields.values()];
     return {
       type: 'record',
-      name: claim(name.replace(PRIMITIVE_NAME, '$1_row'), typeNames),
-      fields: [...fields].map(([column, part]) => {
-        const legal = LEGAL_NAME.test(column) ? column : claim(legalName(column), fieldNames);
-        const original = legal === column ? {} : { [COLUMN_PROPERTY]: column };
-        return { name: legal, type: union(`${name}_${legal}`, part), default: null, ...original };
-      }),
+      name: nameType(name),
+      fields: nameFields([...fields.keys()]).map(({ name: legal, ...original }, at) => ({
+        name: legal,
+        type: union(`${name}_${legal}`, parts[at]),
+        default: null,
+        ...original,
+      })),
     };
   }
 
@@ -30,7 +27,7 @@ export function schemaOf(table: string, shape: Shape): unknown {
     return ['null', ...(branches.length > 0 ? branches : ['string'])];
   }
 
-  return record(legalName(table), shape.fields ?? new Map());
+  return record(table, shape.fields ?? new Map());
 }
 
 function scalarTypes(seen: number): unknown[] {
@@ -43,16 +40,4 @@ function scalarTypes(seen: number): unknown[] {
   if (kinds & KIND.double) types.push('double');
   if (kinds & KIND.string) types.push('string');
   return types;
-}
-
-function legalName(text: string): string {
-  const name = text.normalize('NFKD').replace(/\p{M}/gu, '').replace(/\W+/g, '_');
-  return LEGAL_NAME.test(name) ? name : `_${name}`;
-}
-
-function claim(name: string, taken: Set<string>): string {
-  let free = name;
-  for (let copy = 2; taken.has(free); copy++) free = `${name}_${copy}`;
-  taken.add(free);
-  return free;
 }

@@ -1,9 +1,8 @@
 import { openRowSource } from '../../src/codecs/files/formats.ts';
-import { DEEPEST_NESTING } from '../../src/codecs/files/json-lines.ts';
 import { nullTest } from '../../src/codecs/files/scan.ts';
 import type { Cell, FileOptions, RowSource } from '../../src/codecs/files/source.ts';
+import { DEEPEST_NESTING, fileError } from '../../src/codecs/files/source.ts';
 import { Spelling } from '../../src/codecs/files/spelling.ts';
-import { fileError } from '../../src/codecs/files/text-file.ts';
 import type { Reading } from '../../src/core/rows.ts';
 import { Zone } from '../../src/core/time/zone.ts';
 import type { FileTable } from './table.ts';
@@ -53,7 +52,7 @@ export class Place {
     if (child) return child;
     if (this.depth >= DEEPEST_NESTING) {
       const problem = `values nest deeper than the limit of ${DEEPEST_NESTING}. Flatten them.`;
-      throw fileError(this.file.source.path, line, problem);
+      throw fileError(this.file.source, line, problem);
     }
     child = new Place(this.file, this.depth > 0 ? `${this.column}.${name}` : name, this.depth + 1);
     this.children.set(name, child);
@@ -93,8 +92,8 @@ export async function openPlace(
   const wanted = [
     ...new Set([...table.file.wanted, ...read, ...key, ...(time ? [time] : []), ...(declared ?? [])]),
   ];
-  const options = { ...table.file, wanted };
-  const source = await openRowSource(path, options);
+  const source = await openRowSource(path, { ...table.file, wanted });
+  const options: FileOptions = source.typed ? { wanted, decimal: '.' } : { ...table.file, wanted };
   const zone = Zone.named(plan.timezone);
   const root = new Place({ source, options, zone, isNull: nullTest(options), isDeclared: !!declared });
   for (const { column, as } of plan.columns) root.want(column, as);

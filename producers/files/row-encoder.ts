@@ -1,10 +1,15 @@
 /** Writes one file's rows as Avro, straight from their cells, under an inferred or a declared schema. */
 import { encodeDefault } from '../../src/codecs/avro/defaults.ts';
 import { type AvroType, branchesOf, type RecordType, type UnionType } from '../../src/codecs/avro/model.ts';
+import type { ByteWriter } from '../../src/codecs/files/byte-writer.ts';
 import { cellText } from '../../src/codecs/files/scan.ts';
-import { type Cell, type CellRecord, isRecord, type RowCursor } from '../../src/codecs/files/source.ts';
-import { fileError } from '../../src/codecs/files/text-file.ts';
-import type { ByteWriter } from './byte-writer.ts';
+import {
+  type Cell,
+  type CellRecord,
+  fileError,
+  isRecord,
+  type RowCursor,
+} from '../../src/codecs/files/source.ts';
 import type { Place } from './place.ts';
 import { scalarWriter, type WriteCell } from './scalars.ts';
 
@@ -29,7 +34,7 @@ export class RowEncoder {
   encode(row: RowCursor, schemaName: string): void {
     if (this.writeRow(row)) return;
     const problem = `${this.misfit?.()} in ${schemaName}. Correct the file or the schema.`;
-    throw fileError(this.root.file.source.path, row.line, problem);
+    throw fileError(this.root.file.source, row.line, problem);
   }
 
   private flatRow(type: RecordType): (row: RowCursor) => boolean {

@@ -1,6 +1,6 @@
 /** A stable sort of byte strings by time. What does not fit in memory goes to disk in sorted runs. */
-import { ByteWriter } from './byte-writer.ts';
-import { SpillFile } from './spill-file.ts';
+import { ByteWriter } from '../../src/codecs/files/byte-writer.ts';
+import { ScratchFile } from '../../src/codecs/files/scratch-file.ts';
 
 const RUN_BYTES = 64 * 1024 * 1024;
 const PAGE_BYTES = 128 * 1024;
@@ -56,7 +56,7 @@ class DiskRun extends Run {
 
   constructor(
     order: number,
-    private readonly file: SpillFile,
+    private readonly file: ScratchFile,
     private position: number,
     private readonly end: number,
   ) {
@@ -86,7 +86,7 @@ export class RowSorter {
   private times: number[] = [];
   private starts: number[] = [];
   private readonly runs: Run[] = [];
-  private file: SpillFile | undefined;
+  private file: ScratchFile | undefined;
 
   constructor(private readonly runBytes = RUN_BYTES) {}
 
@@ -135,7 +135,7 @@ export class RowSorter {
   }
 
   private spill(): void {
-    this.file ??= new SpillFile();
+    this.file ??= new ScratchFile();
     const { file } = this;
     const start = file.length;
     const page = new ByteWriter();

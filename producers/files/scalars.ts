@@ -1,11 +1,10 @@
 /** Converts a cell to each Avro type that has no parts. Nothing is rounded, bar a float and a time's unit. */
 import type { EnumType, FixedType, Logical, PrimitiveType } from '../../src/codecs/avro/model.ts';
-
+import { type ByteWriter, isInt64, twosComplement } from '../../src/codecs/files/byte-writer.ts';
 import { cellText } from '../../src/codecs/files/scan.ts';
 import type { Cell } from '../../src/codecs/files/source.ts';
 import { parseTime } from '../../src/codecs/time-text.ts';
 import { DAY_MS, Zone } from '../../src/core/time/zone.ts';
-import { type ByteWriter, isInt64 } from './byte-writer.ts';
 import type { Place } from './place.ts';
 
 /** False when the cell does not fit; whatever it wrote is then to be undone. */
@@ -161,19 +160,12 @@ function bytesConverter(type: PrimitiveType | FixedType, place: Place) {
   const size = type.kind === 'fixed' ? type.size : undefined;
   return (cell: Cell, line: number): Buffer | undefined => {
     let bytes: Buffer | undefined;
-    if (logical?.name === 'decimal') bytes = twosComplement(scaledOf(cell, place, line, logical.scale), size);
-    else if (logical?.name !== 'uuid') bytes = Buffer.from(cellText(cell));
+    if (logical?.name === 'decimal') {
+      const unscaled = scaledOf(cell, place, line, logical.scale);
+      if (unscaled !== undefined) bytes = twosComplement(unscaled, size);
+    } else if (logical?.name !== 'uuid') bytes = Buffer.from(cellText(cell));
     else if (/^[\da-f-]+$/i.test(cellText(cell)))
       bytes = Buffer.from(cellText(cell).replaceAll('-', ''), 'hex');
     return size === undefined || bytes?.length === size ? bytes : undefined;
   };
-}
-
-/** At least `size` bytes. */
-function twosComplement(value: bigint | undefined, size = 1): Buffer | undefined {
-  if (value === undefined) return undefined;
-  let length = size;
-  while (BigInt.asIntN(length * 8, value) !== value) length++;
-  const hex = BigInt.asUintN(length * 8, value).toString(16);
-  return Buffer.from(hex.padStart(length * 2, '0'), 'hex');
 }

@@ -1,9 +1,9 @@
 /** Writes sorted rows to their topics. */
 import type { Bus } from '../../src/bus/port.ts';
 import { BatchBuilder } from '../../src/codecs/batch-builder.ts';
+import { ByteWriter } from '../../src/codecs/files/byte-writer.ts';
 import { SentinelError } from '../../src/core/errors.ts';
 import type { Progress } from '../../src/core/events.ts';
-import { ByteWriter } from './byte-writer.ts';
 import { partitionOfKey } from './partitioner.ts';
 import type { SortedRow } from './row-sorter.ts';
 import { STAGED } from './stage.ts';
@@ -20,7 +20,8 @@ export class Outlet {
 
   constructor(
     private readonly table: FileTable,
-    private readonly prefix: Buffer,
+    /** By schema. */
+    private readonly prefixes: readonly Buffer[],
     partitions: number,
   ) {
     this.builders = Array.from({ length: partitions }, () => new BatchBuilder());
@@ -33,7 +34,8 @@ export class Outlet {
     const keyEnd = keyStart + Math.max(keyLength, 0);
     key.at = value.at = 0;
     key.copy(bytes, keyStart, keyEnd);
-    if (!bytes[from + STAGED.isRaw]) value.copy(this.prefix);
+    const schema = bytes.readInt32LE(from + STAGED.schema);
+    if (schema >= 0) value.copy(this.prefixes[schema]);
     value.copy(bytes, keyEnd, to);
     const partition =
       keyLength < 0 ? this.keyless++ % builders.length : partitionOfKey(key.written(), builders.length);

@@ -1,10 +1,11 @@
 /** What kinds of value a table's files hold at each place. The inferred schema follows from it. */
+
+import { isInt64 } from '../../src/codecs/files/byte-writer.ts';
 import { simpleNumber } from '../../src/codecs/files/number-text.ts';
 import { cellText } from '../../src/codecs/files/scan.ts';
 import type { Cell, CellRecord, RowCursor } from '../../src/codecs/files/source.ts';
-import { fileError } from '../../src/codecs/files/text-file.ts';
+import { fileError } from '../../src/codecs/files/source.ts';
 import { parseTime } from '../../src/codecs/time-text.ts';
-import { isInt64 } from './byte-writer.ts';
 import type { Place } from './place.ts';
 
 export const KIND = {
@@ -44,11 +45,7 @@ export class Shape {
       return (row) => {
         this.observeFields(row.cell(nesting.root) as CellRecord, root, row.line);
         if (fields.size <= COLUMNS) return;
-        throw fileError(
-          source.path,
-          row.line,
-          `there are over ${COLUMNS} columns, the limit. Nest the keys.`,
-        );
+        throw fileError(source, row.line, `there are over ${COLUMNS} columns, the limit. Nest the keys.`);
       };
     }
     const columns = source.columns.map((name) => ({
@@ -134,7 +131,15 @@ function scalarKind(cell: string | number | bigint | boolean, place: Place): num
 /** A time that is also a key stays text, so that it keeps its fingerprint and every digit. */
 function timeKind(cell: Cell, place: Place, line: number): number {
   const epochMs = place.spelling.time(cell, line);
-  if (Number.isNaN(epochMs)) return KIND.string;
+  if (Number.isNaN(epochMs)) {
+    // As text in a topic, which has no order of day and month, it would be a sound time.
+    if (typeof cell === 'string' && !Number.isNaN(parseTime(cell, place.file.zone))) {
+      const problem = `"${cell}" in column ${place.column} has the day and the month the other way round from`;
+      const basis = place.file.options.dateOrder ? 'file.dateOrder' : "the file's other dates";
+      throw fileError(place.file.source, line, `${problem} ${basis}. Correct the row or set file.dateOrder.`);
+    }
+    return KIND.string;
+  }
   const staysText = place.isKey && parseTime(cellText(cell), place.file.zone) === epochMs;
   return staysText ? KIND.string : KIND.timestamp;
 }

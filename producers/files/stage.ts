@@ -1,33 +1,34 @@
 /** Reads a table's files into the sorter as finished keys and Avro bodies. Every refusal comes from here. */
 import { columnsOfType } from '../../src/codecs/avro/columns.ts';
-import { compileReader } from '../../src/codecs/avro/compile.ts';
-import type { RecordType } from '../../src/codecs/avro/model.ts';
+import { compileReader, type RowReader } from '../../src/codecs/avro/compile.ts';
 import { parseSchema } from '../../src/codecs/avro/parse-schema.ts';
 import { loadSchemaFile } from '../../src/codecs/avro/schema-file.ts';
+import { ByteWriter } from '../../src/codecs/files/byte-writer.ts';
 import { cellText } from '../../src/codecs/files/scan.ts';
 import type { RowCursor } from '../../src/codecs/files/source.ts';
+import { fileError } from '../../src/codecs/files/source.ts';
 import { forEachRow } from '../../src/codecs/files/spelling.ts';
-import { fileError } from '../../src/codecs/files/text-file.ts';
-import { SentinelError } from '../../src/core/errors.ts';
+import { typedTimeReader } from '../../src/codecs/files/typed-source.ts';
 import type { Progress } from '../../src/core/events.ts';
-import { ByteWriter } from './byte-writer.ts';
+import { newestSchemaFile } from '../../src/runtime/schemas/files.ts';
 import { schemaOf } from './infer-schema.ts';
 import { openPlace, type Place } from './place.ts';
 import { RowEncoder } from './row-encoder.ts';
 import type { RowSorter } from './row-sorter.ts';
+import { type ChosenSchema, TableSchemas } from './schemas.ts';
 import { Shape } from './shape.ts';
 import type { FileTable } from './table.ts';
 import { openTimeline, STATIC, TimeSurvey, UNTIMED } from './timeline.ts';
 
-/** A staged row is these fields, then its key, then its body. A key's length is -1 when there is none. */
-export const STAGED = { table: 0, isRaw: 4, keyLength: 5, key: 9 } as const;
+/** A staged row is these fields, then its key, then its body. The schema's number and the key's length are -1 for none. */
+export const STAGED = { table: 0, schema: 4, keyLength: 8, key: 12 } as const;
 /** A broker refuses a batch over 1 MiB by default, and would do so with half the rows written. */
 const LARGEST_ROW_BYTES = 1_000_000;
 
 export interface StagedTable {
   readonly table: FileTable;
   /** Avro JSON. */
-  readonly schema: unknown;
+  readonly schemas: readonly unknown[];
   rows: number;
   undecodable: number;
   /** Of the times at which rows are sent. */
@@ -42,7 +43,8 @@ export async function stageTable(
   nowMs: number,
   onProgress?: (progress: Progress) => void,
 ): Promise<StagedTable> {
-  const declared = table.schemaFile === undefined ? undefined : loadSchemaFile(table.schemaFile);
+  const declared =
+    table.schemaFile === undefined ? undefined : loadSchemaFile(newestSchemaFile(table.schemaFile));
   const columns = declared
     ? columnsOfType(parseSchema(declared)).filter((path) => !path.endsWith('*'))
     : undefined;
@@ -61,33 +63,37 @@ export async function stageTable(
 
   const shape = new Shape();
   if (!declared) {
-    await pass('reading', (root, onBytes) => {
+    await pass('reading', async (root, onBytes) => {
+      if (root.file.source.typed) return;
       const observe = shape.observer(root);
-      return forEachRow(root.file.source, (row) => row.fault ?? observe(row), { onBytes });
+      await forEachRow(root.file.source, (row) => row.fault ?? observe(row), { onBytes });
     });
   }
-  const schema = declared ?? schemaOf(table.name, shape);
-  const type = parseSchema(schema);
-  if (type.kind !== 'record') {
-    throw new SentinelError('schema', `${table.schemaFile} must be a record, with a field for each column.`);
-  }
-  const staged = { table, schema, rows: 0, undecodable: 0, earliestMs: Infinity, latestMs: -Infinity };
+  const schemas = new TableSchemas(declared ?? schemaOf(table.name, shape), table.schemaFile);
+  const staged = {
+    table,
+    schemas: schemas.used,
+    rows: 0,
+    undecodable: 0,
+    earliestMs: Infinity,
+    latestMs: -Infinity,
+  };
   const time = table.static ? undefined : table.time;
   const survey = new TimeSurvey(table, nowMs);
   if (time) await pass('dating', (root, onBytes) => survey.read(root.file, onBytes));
   const isSound = survey.finish();
   await pass('encoding', async (root, onBytes) => {
     const sendTimeOf = time
-      ? await openTimeline(root.file.source, timeReader(root, time), isSound)
+      ? await openTimeline(root.file.source, timeReader(root, time, table.plan.timezone), isSound)
       : () => (table.static ? STATIC : UNTIMED);
-    await stageFile(root, type, index, staged, sorter, sendTimeOf, onBytes);
+    await stageFile(root, schemas.choose(root.file.source), index, staged, sorter, sendTimeOf, onBytes);
   });
   return staged;
 }
 
 async function stageFile(
   root: Place,
-  type: RecordType,
+  { type, number, isOwn }: ChosenSchema,
   index: number,
   staged: StagedTable,
   sorter: RowSorter,
@@ -97,9 +103,9 @@ async function stageFile(
   const { table } = staged;
   const { source } = root.file;
   const out = new ByteWriter();
-  const encoder = new RowEncoder(type, root, out);
+  const encoder = isOwn ? undefined : new RowEncoder(type, root, out);
   const schemaName = table.schemaFile ?? 'the schema inferred before the file changed';
-  const decode = compileReader(type, []);
+  let decode: RowReader | undefined;
   const writeKey = keyWriter(root, table.key ?? [], out);
   out.bytes.writeInt32LE(index, STAGED.table);
 
@@ -107,19 +113,17 @@ async function stageFile(
     out.at = STAGED.key;
     const hasKey = !row.fault && writeKey(row);
     if (!hasKey) out.at = STAGED.key;
-    out.bytes[STAGED.isRaw] = row.fault ? 1 : 0;
+    out.bytes.writeInt32LE(row.fault ? -1 : number, STAGED.schema);
     out.bytes.writeInt32LE(hasKey ? out.at - STAGED.key : -1, STAGED.keyLength);
     if (row.fault) {
       out.utf8(row.raw());
       // Text can happen to be sound unframed Avro. With a byte left over it cannot.
+      decode ??= compileReader(type, []);
       if (decode(out.bytes, STAGED.key, out.at, 0) === undefined) out.utf8('\n');
-    } else encoder.encode(row, schemaName);
+    } else if (encoder) encoder.encode(row, schemaName);
+    else if (row.body) out.copy(row.body.bytes, row.body.from, row.body.to);
     if (out.at > LARGEST_ROW_BYTES) {
-      throw fileError(
-        source.path,
-        row.line,
-        `the row takes ${out.at} bytes, over the limit of 1 MB. Shorten it.`,
-      );
+      throw fileError(source, row.line, `the row takes ${out.at} bytes, over the limit of 1 MB. Shorten it.`);
     }
     const timeMs = sendTimeOf(row);
     sorter.add(timeMs, out.written());
@@ -134,8 +138,9 @@ async function stageFile(
   await forEachRow(source, stageRow, { onBytes });
 }
 
-function timeReader(root: Place, column: string) {
+function timeReader(root: Place, column: string, timezone: string) {
   const { source, isNull } = root.file;
+  if (source.typed) return typedTimeReader(source.typed.type, column, timezone);
   const field = source.locate(column);
   const { spelling } = root.want(column, 'time');
   return (row: RowCursor): number => {

@@ -37,10 +37,13 @@ export class TimeSurvey {
 
   /** Once every file is read: the test of whether a row goes at its own time. */
   finish(): (timeMs: number) => boolean {
-    const latestMs = () => this.bookers.reduce((most, each) => Math.max(most, each.latestMs), -Infinity);
-    for (const booker of this.bookers) booker.settle(latestMs(), this.nowMs);
+    let latestMs = this.bookers.reduce((most, each) => Math.max(most, each.latestMs), -Infinity);
+    for (const booker of this.bookers) {
+      booker.settle(latestMs, this.nowMs);
+      latestMs = Math.max(latestMs, booker.latestMs);
+    }
     // Files that lie wholly in the future have no sound time to compare the others with.
-    if (latestMs() === -Infinity) return (timeMs) => !Number.isNaN(timeMs);
+    if (latestMs === -Infinity) return (timeMs) => !Number.isNaN(timeMs);
     this.strays.widen();
     return (timeMs) => this.strays.trusts(timeMs);
   }

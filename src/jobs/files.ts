@@ -1,10 +1,17 @@
+import { closeInputs, isStandardInput } from '../codecs/files/input.ts';
+import { expandPath } from '../codecs/files/paths.ts';
 import { type Contract, tableOf } from '../core/contract/contract.ts';
 import type { Table } from '../core/contract/table.ts';
 import { SentinelError } from '../core/errors.ts';
 
 export interface FilesOptions {
-  /** Paths by table. */
+  /** By table: files, folders, globs, pipes, or `-` for standard input. */
   readonly files: Readonly<Record<string, string | readonly string[]>>;
+}
+
+/** Runs a job, and then frees the copies that it made of pipes. */
+export function withFiles<Result>({ files }: FilesOptions, job: () => Promise<Result>): Promise<Result> {
+  return job().finally(() => closeInputs(Object.values(files).flat()));
 }
 
 /** The tables that have files, parents before their children. */
@@ -13,9 +20,15 @@ export function tablesWithFiles(
   { files }: FilesOptions,
 ): { table: Table; paths: string[] }[] {
   const given = new Map(
-    Object.entries(files).map(([name, paths]) => [tableOf(contract, name), [paths].flat()]),
+    Object.entries(files).map(([name, paths]) => [
+      tableOf(contract, name),
+      [paths].flat().flatMap(expandPath),
+    ]),
   );
   if (given.size === 0) throw new SentinelError('usage', 'No files were given. Name each as TABLE=PATH.');
+  if ([...given.values()].flat().filter(isStandardInput).length > 1) {
+    throw new SentinelError('usage', 'Standard input can be given only once. Save the other data to a file.');
+  }
   const visited = new Set<Table>();
   const visit = (table: Table): Table[] => {
     if (visited.has(table)) return [];

@@ -2,7 +2,7 @@ import { type ProducedTable, produceFiles } from '../../producers/files/index.ts
 import { openTableFile } from '../codecs/files/index.ts';
 import { requireColumns } from '../core/contract/contract.ts';
 import { planOf } from '../core/contract/table.ts';
-import { type FilesOptions, tablesWithFiles } from './files.ts';
+import { type FilesOptions, tablesWithFiles, withFiles } from './files.ts';
 import { type BusOptions, type ContractOptions, type Listeners, withContext } from './workspace.ts';
 
 export interface ProduceOptions
@@ -16,6 +16,10 @@ export interface ProduceOptions
 
 /** Writes files to their tables' topics as Avro, in time order. */
 export function produce(options: ProduceOptions): Promise<ProducedTable[]> {
+  return withFiles(options, () => produceTables(options));
+}
+
+function produceTables(options: ProduceOptions): Promise<ProducedTable[]> {
   return withContext(options, async ({ contract, bus, catalog, now }) => {
     const tables = [];
     for (const { table, paths } of tablesWithFiles(contract, options)) {

@@ -1,5 +1,6 @@
 /** Kafka's four codecs. Each one's output is bounded before it is made, and each library loads on first use. */
 import { gunzipSync } from 'node:zlib';
+import { snappyLength, zstdCapacity } from '../../codecs/expanded-size.ts';
 import { ATTRIBUTE, type RecordBatch } from '../../codecs/record-batch.ts';
 import { SentinelError } from '../../core/errors.ts';
 
@@ -8,8 +9,6 @@ export const MAX_DECOMPRESSED_BYTES = 128 * 2 ** 20;
 
 const XERIAL_MAGIC = Buffer.from('\x82SNAPPY\0', 'latin1');
 const XERIAL_HEADER_BYTES = 16;
-const ZSTD_MAGIC = 0xfd2fb528;
-const ZSTD_BLOCK_BYTES = 128 * 1024;
 const LZ4_MAX_RATIO = 255;
 
 class TooLarge extends Error {}
@@ -97,17 +96,6 @@ function snappyBlocks(bytes: Buffer): Buffer[] {
   return blocks;
 }
 
-/** A block begins with its decompressed length, as a varint. */
-function snappyLength(block: Buffer): number {
-  let length = 0;
-  for (let at = 0; ; at++) {
-    const byte = block.readUInt8(at);
-    length += (byte & 0x7f) * 128 ** at;
-    if (byte < 0x80) return length;
-    if (at === 4) throw new RangeError('The length has more than 32 bits');
-  }
-}
-
 /** Streamed frames do not state their size, so add up what their blocks can hold. */
 function boundedLz4Frame(bytes: Buffer): Buffer {
   const flags = bytes.readUInt8(4);
@@ -122,25 +110,4 @@ function boundedLz4Frame(bytes: Buffer): Buffer {
   }
   bound(capacity);
   return bytes.subarray(0, at + 4 + (flags & 0x04 ? 4 : 0)); // with the end mark and content checksum
-}
-
-/** The most that the frames' blocks can hold (RFC 8878, section 3.1.1). */
-function zstdCapacity(bytes: Buffer): number {
-  let capacity = 0;
-  for (let at = 0; at < bytes.length; ) {
-    if (bytes.readUInt32LE(at) !== ZSTD_MAGIC) throw new RangeError('There is no frame here');
-    const flags = bytes.readUInt8(at + 4);
-    const singleSegment = (flags >> 5) & 1;
-    at += 5 + (1 - singleSegment) + [0, 1, 2, 4][flags & 3] + [singleSegment, 2, 4, 8][flags >> 6];
-    for (let last = 0; !last; ) {
-      const header = bytes.readUIntLE(at, 3);
-      const type = ['raw', 'repeat', 'compressed'][(header >> 1) & 3];
-      const size = header >> 3;
-      capacity += type === 'compressed' ? ZSTD_BLOCK_BYTES : size;
-      at += 3 + (type === 'repeat' ? 1 : size);
-      last = header & 1;
-    }
-    if (flags & 0x04) at += 4; // checksum
-  }
-  return capacity;
 }

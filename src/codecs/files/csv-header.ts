@@ -1,8 +1,7 @@
 /** Finds a CSV file's delimiter and header among its first lines. */
 import Papa from 'papaparse';
 import { SentinelError } from '../../core/errors.ts';
-import { type FileOptions, foldName } from './source.ts';
-import { fileError } from './text-file.ts';
+import { type FileOptions, fileError, foldName } from './source.ts';
 
 const DELIMITERS = [',', ';', '\t', '|'];
 /** A header is not looked for below this many rows that are as full as the table's own. */
@@ -78,7 +77,7 @@ export function nameColumns(path: string, header: CsvHeader, wanted: readonly st
     );
     if (places.length > 1) {
       const cells = places.map((at) => at + 1).join(' and ');
-      throw fileError(path, header.line, `columns ${cells} are both named "${column}". Rename one.`);
+      throw fileError({ path }, header.line, `columns ${cells} are both named "${column}". Rename one.`);
     }
     if (places.length === 1 && (exact || !wanted.includes(names[places[0]]))) names[places[0]] = column;
   }

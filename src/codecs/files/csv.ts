@@ -2,10 +2,13 @@
  * CSV and TSV. Papa Parse reads every row that has a quote. The rest need no parser: their delimiters are
  * found in place, so that a cell that nobody asks for costs no string.
  */
+import { basename } from 'node:path';
 import Papa from 'papaparse';
+import type { RowShape } from '../../core/rows.ts';
 import { type CsvHeader, findHeader, nameColumns } from './csv-header.ts';
 import type { FileOptions, RowCursor, RowSource } from './source.ts';
-import { fileError, Lines, LONGEST_ROW_CHARS, readLines, type TextFile } from './text-file.ts';
+import { fileError } from './source.ts';
+import { Lines, LONGEST_ROW_CHARS, readLines, type TextFile } from './text-file.ts';
 
 const MINUS = 0x2d;
 const ZERO = 0x30;
@@ -15,6 +18,7 @@ export function openCsv(file: TextFile, head: readonly string[], options: FileOp
   const header = findHeader(file.path, head, options);
   const columns = nameColumns(file.path, header, options.wanted);
   const hasNullNumbers = (options.nullValues ?? []).some((text) => /^-?\d+$/.test(text));
+  const shape = { version: basename(file.path), fields: new Map(columns.map((column) => [column, ''])) };
   return {
     path: file.path,
     bytes: file.bytes,
@@ -22,7 +26,7 @@ export function openCsv(file: TextFile, head: readonly string[], options: FileOp
     delimiter: header.delimiter,
     locate: (column) => columns.indexOf(column),
     async *chunks(onBytes) {
-      const cursor = new CsvCursor(file.path, header, hasNullNumbers);
+      const cursor = new CsvCursor(file.path, header, hasNullNumbers, () => shape);
       for await (const lines of readLines(file, onBytes)) yield cursor.load(lines);
       cursor.finish();
     },
@@ -51,6 +55,7 @@ class CsvCursor implements RowCursor {
     private readonly path: string,
     private readonly header: CsvHeader,
     private readonly hasNullNumbers: boolean,
+    readonly shape: () => RowShape,
   ) {
     const { names, delimiter } = header;
     this.starts = new Int32Array(names.length + 1);
@@ -191,6 +196,10 @@ class CsvCursor implements RowCursor {
 
   private unclosedQuote(): Error {
     const advice = 'Close it, or write a quote inside a quoted cell as two ("").';
-    return fileError(this.path, this.line, `a quote that opens in this row is not closed. ${advice}`);
+    return fileError(
+      { path: this.path },
+      this.line,
+      `a quote that opens in this row is not closed. ${advice}`,
+    );
   }
 }

@@ -3,14 +3,15 @@ import { openRowSource } from './formats.ts';
 import { scanRows } from './scan.ts';
 import type { FileOptions } from './source.ts';
 
+export { expandPath } from './paths.ts';
 export type { FileOptions } from './source.ts';
 
 export interface TableFile {
-  /** Wanted columns are in the contract's spelling. For JSON Lines these are dotted paths. */
+  /** Wanted columns are in the contract's spelling. For nested rows these are dotted paths. */
   readonly columns: readonly string[];
   /** The size on disk, which `onBytes` counts up to. */
   readonly bytes: number;
-  /** Offsets are line numbers. Each call reads from the top, and no file stays open between calls. */
+  /** Offsets are line or row numbers. Each call reads from the top, and no file stays open between calls. */
   scan(plan: ScanPlan, onBlock: (block: RowBlock) => void, onBytes?: (done: number) => void): Promise<void>;
 }
 

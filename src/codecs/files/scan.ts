@@ -7,6 +7,7 @@ import {
   DECODED,
   LABEL,
   NULL,
+  NUMERIC_TEXT,
   PRESENT,
   type Reading,
   type RowBlock,
@@ -15,6 +16,7 @@ import {
   type Vector,
 } from '../../core/rows.ts';
 import { Zone } from '../../core/time/zone.ts';
+import { plainDecimal } from '../plain-decimal.ts';
 import type { Cell, FileOptions, RowCursor, RowSource } from './source.ts';
 import { forEachRow, Spelling } from './spelling.ts';
 
@@ -31,6 +33,14 @@ export function cellText(cell: Cell): string {
   if (typeof cell === 'number' && Number.isInteger(cell) && !Number.isSafeInteger(cell))
     return String(BigInt(cell));
   return typeof cell === 'object' ? JSONStringify(cell) : String(cell);
+}
+
+/** Longer text is no plain decimal. */
+const numeral = Buffer.alloc(512);
+
+function numericText(text: string): number {
+  // Nearly every category starts with a letter, and is spared the copy.
+  return text.charCodeAt(0) > 0x39 ? Number.NaN : plainDecimal(numeral, 0, numeral.write(text));
 }
 
 class VectorWriter {
@@ -65,6 +75,10 @@ class VectorWriter {
     if (this.isUntyped && typeof cell === 'string' && !this.labelIndexes.has(cell)) {
       number = this.spelling.number(cell, line);
     }
+    if (Number.isNaN(number) && typeof cell === 'string') {
+      number = numericText(cell);
+      if (!Number.isNaN(number)) vector.kinds[at] = NUMERIC_TEXT;
+    }
     if (Number.isNaN(number)) {
       const label = cellText(cell);
       number = this.labelIndexes.get(label) ?? vector.labels.push(label) - 1;
@@ -82,6 +96,7 @@ export async function scanRows(
   onBlock: (block: RowBlock) => void,
   onBytes?: (done: number) => void,
 ): Promise<void> {
+  if (source.typed) return source.typed.scan(plan, onBlock, onBytes);
   const block = createBlock(plan);
   const zone = Zone.named(plan.timezone);
   const isNull = nullTest(options);
@@ -102,6 +117,7 @@ export async function scanRows(
     const at = block.count;
     block.offsets[at] = row.line;
     block.states[at] = row.fault ? UNDECODABLE : DECODED;
+    block.shapes[at] = row.fault ? undefined : row.shape?.();
     if (row.fault) block.faults.set(at, row.fault);
     else {
       for (const writer of writers) {

@@ -1,5 +1,10 @@
 /** What a file format implements. Cell rules, blocks and the producer are all written against this. */
+import { SentinelError } from '../../core/errors.ts';
+import type { RowBlock, RowShape, ScanPlan } from '../../core/rows.ts';
+import type { RecordType } from '../avro/model.ts';
 import type { DateOrder } from '../time-text.ts';
+
+export const DEEPEST_NESTING = 64;
 
 export type DecimalMark = '.' | ',';
 
@@ -23,7 +28,7 @@ export interface CellRecord {
 /** Steps through some consecutive rows of a file, standing for each in turn. */
 export interface RowCursor {
   next(): boolean;
-  /** The line on which the row starts. */
+  /** The line on which the row starts; in a format without lines, its number from 1. */
   readonly line: number;
   /** Why the row cannot be read, if it cannot. Never quotes it. */
   readonly fault: string | undefined;
@@ -36,10 +41,41 @@ export interface RowCursor {
   plainInteger?(field: number): number;
   /** The row as it was written. */
   raw(): string;
+  /** The fields of a row that has no fault. Not set for a `typed` source. */
+  shape?(): RowShape | undefined;
+  /** Where the row lies as Avro, in a `typed` source. */
+  readonly body?: { readonly bytes: Buffer; readonly from: number; readonly to: number };
 }
 
-export interface RowSource {
+/** Rows as Avro, end to end. Valid until the next batch is taken. */
+export interface AvroBatch {
+  readonly bytes: Buffer;
+  readonly count: number;
+}
+
+export interface TypedRows {
+  /** Avro JSON. */
+  readonly schema: unknown;
+  readonly type: RecordType;
+  scan(plan: ScanPlan, onBlock: (block: RowBlock) => void, onBytes?: (done: number) => void): Promise<void>;
+}
+
+/** A file, as messages point into it. */
+export interface Named {
   readonly path: string;
+  /** What its offsets count. Default: lines. */
+  readonly unit?: 'line' | 'row';
+}
+
+export function placeIn({ path, unit = 'line' }: Named, line: number): string {
+  return `${path}, ${unit} ${line}`;
+}
+
+export function fileError(file: Named, line: number, problem: string): SentinelError {
+  return new SentinelError('file', `${placeIn(file, line)}: ${problem}`);
+}
+
+export interface RowSource extends Named {
   /** The size on disk. */
   readonly bytes: number;
   readonly columns: readonly string[];
@@ -47,6 +83,8 @@ export interface RowSource {
   readonly delimiter?: string;
   /** Set when rows are nested records: the field that holds a whole row, and the keys that lead to a column. */
   readonly nesting?: { readonly root: number; keysOf(column: string): readonly string[] };
+  /** Set when the file has a schema. Its values then have their types, and no `file` setting applies. */
+  readonly typed?: TypedRows;
   /** A column that the file lacks is null in every row. */
   locate(column: string): number;
   /** Reads from the top. Each cursor must be used up before the next is taken. */

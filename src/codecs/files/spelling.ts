@@ -3,7 +3,7 @@ import { DAY_MS, Zone } from '../../core/time/zone.ts';
 import { type DateOrder, parseTime } from '../time-text.ts';
 import { plainNumberText, simpleNumber } from './number-text.ts';
 import type { Cell, DecimalMark, FileOptions, RowCursor, RowSource } from './source.ts';
-import { fileError } from './text-file.ts';
+import { fileError } from './source.ts';
 
 /** A search for evidence goes at least this far, to notice a file that mixes both ways. */
 const SURVEY_ROWS = 10_000;
@@ -151,6 +151,6 @@ export class Spelling {
   }
 
   private ambiguous(text: string, line: number, problem: string): Error {
-    return fileError(this.source.path, line, `"${text}" in column ${this.column} ${problem}`);
+    return fileError(this.source, line, `"${text}" in column ${this.column} ${problem}`);
   }
 }

@@ -19,11 +19,11 @@ it('tells apart long integers that round to the same double, beside NaN too', as
   expect(rows).toEqual([[keyOf('9007199254740993'), keyOf('9007199254740992')]]);
 });
 
-it('reads null, absent and NaN as null, and only numbers as numbers', async () => {
+it('reads null, absent and NaN as null, and plain decimals in text as numbers', async () => {
   const values = ['null', 'NaN', '-Infinity', '1.5', '"1.5"', '""', '"NaN"', 'true', '"-"'];
   const lines = ['{}', ...values.map((value) => `{"a":${value}}`)];
   const { rows } = await readJson(lines, ['a:value'], { nullValues: ['-'] });
-  expect(rows.flat()).toEqual([null, null, null, -Infinity, 1.5, '1.5', '', 'NaN', 'true', null]);
+  expect(rows.flat()).toEqual([null, null, null, -Infinity, 1.5, 1.5, '', 'NaN', 'true', null]);
 });
 
 it('reads times from text and from numbers of any unit', async () => {

@@ -1,15 +1,15 @@
 import { closeSync, mkdtempSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { SentinelError } from '../../src/core/errors.ts';
+import { SentinelError } from '../../core/errors.ts';
 
 /** Scratch space on disk. Its name is removed at once, so not even a killed process leaves it behind. */
-export class SpillFile {
+export class ScratchFile {
   length = 0;
-  private readonly descriptor = guarded(() => {
-    const folder = mkdtempSync(join(tmpdir(), 'sentinel-sort-'));
+  readonly descriptor = guarded(() => {
+    const folder = mkdtempSync(join(tmpdir(), 'sentinel-'));
     try {
-      return openSync(join(folder, 'runs'), 'wx+');
+      return openSync(join(folder, 'scratch'), 'wx+');
     } finally {
       rmSync(folder, { recursive: true });
     }
@@ -35,7 +35,7 @@ function guarded<T>(action: () => T): T {
   try {
     return action();
   } catch (cause) {
-    const problem = `Cannot sort rows in ${tmpdir()} (${(cause as Error).message}).`;
+    const problem = `Cannot keep a temporary file in ${tmpdir()} (${(cause as Error).message}).`;
     throw new SentinelError('storage', `${problem} Free some space there, or set TMPDIR.`, { cause });
   }
 }

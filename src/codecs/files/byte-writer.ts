@@ -8,6 +8,14 @@ export function isInt64(value: bigint): boolean {
   return BigInt.asIntN(64, value) === value;
 }
 
+/** At least `size` bytes. */
+export function twosComplement(value: bigint, size = 1): Buffer {
+  let length = size;
+  while (BigInt.asIntN(length * 8, value) !== value) length++;
+  const hex = BigInt.asUintN(length * 8, value).toString(16);
+  return Buffer.from(hex.padStart(length * 2, '0'), 'hex');
+}
+
 /** Avro's primitive encodings, into a buffer that grows and is reused. Move `at` back to undo. */
 export class ByteWriter {
   bytes = Buffer.allocUnsafe(1024);
@@ -37,12 +45,14 @@ export class ByteWriter {
 
   /** A whole number within 64 bits. */
   long(value: number): void {
+    this.longWords(Math.floor(value / 2 ** 32) | 0, value | 0);
+  }
+
+  longWords(upper: number, lower: number): void {
     this.reserve(10);
     const { bytes } = this;
     let { at } = this;
     // Zigzag on two 32-bit words, which keeps to integer arithmetic.
-    const upper = Math.floor(value / 2 ** 32) | 0;
-    const lower = value | 0;
     let high = ((upper << 1) | (lower >>> 31)) ^ (upper >> 31);
     let low = (lower << 1) ^ (upper >> 31);
     for (; (high | (low >>> 7)) !== 0; high >>>= 7) {
@@ -76,6 +86,11 @@ export class ByteWriter {
     this.at = start;
     this.long(Buffer.byteLength(text));
     this.utf8(text);
+  }
+
+  sized(source: Uint8Array): void {
+    this.long(source.length);
+    this.copy(source);
   }
 
   /** With no length before it. */

@@ -1,28 +1,42 @@
-/** JSON Lines: one object a line. */
+/** JSON objects as rows: the lines of JSON Lines, or the items of an array. */
 import { JSONParse } from 'json-with-bigint';
 import { SentinelError } from '../../core/errors.ts';
-import { type Cell, type CellRecord, foldName, isRecord, type RowCursor, type RowSource } from './source.ts';
-import { Lines, readLines, type TextFile } from './text-file.ts';
+import type { RowShape } from '../../core/rows.ts';
+import { JsonShapes } from './json-shapes.ts';
+import {
+  type Cell,
+  type CellRecord,
+  DEEPEST_NESTING,
+  foldName,
+  isRecord,
+  type RowCursor,
+  type RowSource,
+} from './source.ts';
+import { Lines, type readLines, type TextFile } from './text-file.ts';
 
 /** Columns are listed from this many rows, and from more while a wanted one is missing. */
 const SAMPLE_ROWS = 1000;
 const LISTED_COLUMNS = 10_000;
-export const DEEPEST_NESTING = 64;
 
 const LONG_INTEGERS = /-?\d{16,}/g;
 const STRING_OR_NON_FINITE = /"[^"\\]*(?:\\.[^"\\]*)*"?|NaN|Infinity/g;
 const AS_JSON: Record<string, string | undefined> = { NaN: 'null', Infinity: '1e999' };
 
-export async function openJsonLines(file: TextFile, wanted: readonly string[]): Promise<RowSource> {
+export async function openJson(
+  file: TextFile,
+  read: typeof readLines,
+  wanted: readonly string[],
+): Promise<RowSource> {
   const fields: (readonly string[])[] = [[]];
   async function* chunks(onBytes?: (done: number) => void): AsyncGenerator<JsonCursor> {
-    const cursor = new JsonCursor(fields);
-    for await (const lines of readLines(file, onBytes)) yield cursor.load(lines);
+    const cursor = new JsonCursor(fields, file.unit ?? 'line');
+    for await (const lines of read(file, onBytes)) yield cursor.load(lines);
   }
-  const columns = await findColumns(file.path, chunks(), wanted);
+  const columns = await findColumns(file, chunks(), wanted);
   const keysOf = (column: string) => columns.get(column) ?? column.split('.');
   return {
     path: file.path,
+    unit: file.unit,
     bytes: file.bytes,
     columns: [...columns.keys()],
     nesting: { root: 0, keysOf },
@@ -33,7 +47,7 @@ export async function openJsonLines(file: TextFile, wanted: readonly string[]): 
 
 /** The keys that lead to each column, by its dotted name. */
 async function findColumns(
-  path: string,
+  { path, unit = 'line' }: TextFile,
   chunks: AsyncIterable<JsonCursor>,
   wanted: readonly string[],
 ): Promise<Map<string, readonly string[]>> {
@@ -60,8 +74,8 @@ async function findColumns(
     }
   }
   if (rows === 0) {
-    const advice = "Write one whole object on each line; jq -c '.[]' does so for an array.";
-    throw new SentinelError('file', `${path} has no line that is a JSON object. ${advice}`);
+    const advice = 'Write one whole object on each line, or an array of objects.';
+    throw new SentinelError('file', `${path} has no ${unit} that is a JSON object. ${advice}`);
   }
   for (const column of wanted.filter((name) => !columns.has(name))) {
     const match = [...columns].find(([name]) => foldName(name) === foldName(column));
@@ -89,8 +103,12 @@ class JsonCursor implements RowCursor {
   private lines = new Lines();
   /** Whether `record` is known to hold no rounded integer. */
   private isExact = false;
+  private shapes: JsonShapes | undefined;
 
-  constructor(private readonly fields: readonly (readonly string[])[]) {}
+  constructor(
+    private readonly fields: readonly (readonly string[])[],
+    private readonly unit: string,
+  ) {}
 
   load(lines: Lines): this {
     this.lines = lines;
@@ -106,8 +124,7 @@ class JsonCursor implements RowCursor {
       this.line = this.lines.number;
       this.fault = undefined;
       if (isRecord(parsed)) this.record = parsed;
-      else
-        this.fault = parsed === undefined ? 'The line is not valid JSON.' : 'The line is not a JSON object.';
+      else this.fault = `The ${this.unit} is not ${parsed === undefined ? 'valid JSON' : 'a JSON object'}.`;
       return true;
     }
     return false;
@@ -134,6 +151,11 @@ class JsonCursor implements RowCursor {
       cell = cell[key];
     }
     return cell;
+  }
+
+  shape(): RowShape | undefined {
+    this.shapes ??= new JsonShapes();
+    return this.shapes.of(this.record);
   }
 
   raw(): string {
