@@ -1,6 +1,7 @@
 import type { Write } from '../port.ts';
 import type { Cluster } from './cluster.ts';
 import { partitionKey } from './collections.ts';
+import { nameTopics } from './errors.ts';
 import { send } from './link.ts';
 import { Producer, type Queue, queuesOf } from './producer.ts';
 import { initProducerRequest } from './requests/init-producer.ts';
@@ -24,7 +25,7 @@ export class Appender {
   }
 
   private async write(queues: readonly Queue[]): Promise<void> {
-    this.producer ??= this.openProducer();
+    this.producer ??= this.openProducer(queues);
     const producer = this.producer;
     try {
       await (await producer).write(queues);
@@ -35,9 +36,10 @@ export class Appender {
     }
   }
 
-  private async openProducer(): Promise<Producer> {
+  private async openProducer(queues: readonly Queue[]): Promise<Producer> {
     const { cluster } = this;
     const request = send(initProducerRequest(null));
-    return new Producer(cluster, await cluster.retry('issue a producer id', () => cluster.askAny(request)));
+    const action = `issue a producer id for ${nameTopics(queues.map(({ topic }) => topic))}`;
+    return new Producer(cluster, await cluster.retry(action, () => cluster.askAny(request)));
   }
 }

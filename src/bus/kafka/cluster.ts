@@ -4,12 +4,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { SentinelError } from '../../core/errors.ts';
 import type { TopicPartition } from './collections.ts';
-import { closedError, explain, isRefusal, isTransient, NoAnswer, Refusal, refusal } from './errors.ts';
+import { closedError, explain, isRefusal, isTransient, NoAnswer, Refusal, topicRefusal } from './errors.ts';
 import { type Call, parseAddress, send } from './link.ts';
 import { Pool, type Work } from './pool.ts';
 import { addressOf, type Metadata, metadataRequest, type TopicMetadata } from './requests/metadata.ts';
+import type { Security } from './security.ts';
 
-export interface KafkaOptions {
+export interface KafkaOptions extends Security {
   /** Each is host:port. One that answers is enough. */
   readonly brokers: readonly string[];
   readonly clientId: string;
@@ -27,6 +28,10 @@ const FIRST_PAUSE_MS = 2;
 const LONGEST_PAUSE_MS = 500;
 const WARN_EVERY_MS = 5000;
 
+function adviceOf(errors: readonly unknown[]): string | undefined {
+  return errors.map((error) => (error instanceof NoAnswer ? error.advice : undefined)).find(Boolean);
+}
+
 export class Cluster {
   readonly pool: Pool;
   private readonly closing = new AbortController();
@@ -37,7 +42,7 @@ export class Cluster {
   private warnedAtMs = 0;
 
   constructor(readonly options: KafkaOptions) {
-    this.pool = new Pool(options.clientId);
+    this.pool = new Pool(options.clientId, options);
     setMaxListeners(0, this.closing.signal);
   }
 
@@ -49,7 +54,7 @@ export class Cluster {
     const first = await this.firstToAnswer(
       brokers,
       'Cannot reach Kafka',
-      "Check that it is running and that this is a plaintext listener's address.",
+      "Check that it is running and that this is a listener's address.",
     );
     const advertised = await this.firstToAnswer(
       first.metadata.brokers.length > 0 ? first.metadata.brokers : [first.address],
@@ -78,7 +83,8 @@ export class Cluster {
         failedAtMs ??= nowMs;
         if (nowMs - failedAtMs >= retryForMs) {
           const problem = `Kafka has been unable to ${action} for ${retryForMs / 1000} s: ${cause.message}`;
-          throw new SentinelError('unreachable', `${problem}. Check the brokers and the network.`, { cause });
+          const advice = adviceOf([cause]) ?? 'Check the brokers and the network.';
+          throw new SentinelError('unreachable', `${problem}. ${advice}`, { cause });
         }
         if (nowMs - Math.max(failedAtMs, this.warnedAtMs) >= WARN_EVERY_MS) {
           this.warnedAtMs = nowMs;
@@ -132,7 +138,7 @@ export class Cluster {
     this.forget(names);
     const topics = metadata.topics.filter((topic) => {
       if (topic.errorCode === 0) return true;
-      const error = refusal(topic.errorCode);
+      const error = topicRefusal(topic.errorCode, 'Describe', topic.name);
       if (error.type !== 'UNKNOWN_TOPIC_OR_PARTITION') throw error;
       return false;
     });
@@ -187,7 +193,7 @@ export class Cluster {
       const reasons = errors.map((error) => error.message).join('; ');
       throw (
         errors.find((error) => error instanceof SentinelError) ??
-        new SentinelError('unreachable', `${problem} (${reasons}). ${advice}`)
+        new SentinelError('unreachable', `${problem} (${reasons}). ${adviceOf(errors) ?? advice}`)
       );
     });
   }

@@ -4,7 +4,11 @@ import { ERROR_CODES } from './kafkajs.ts';
 
 /** A request got no answer, so the broker may or may not have acted on it. */
 export class NoAnswer extends Error {
-  constructor(address: string, reason: string) {
+  constructor(
+    address: string,
+    reason: string,
+    readonly advice?: string,
+  ) {
     super(`${address}: ${reason}`);
   }
 }
@@ -27,6 +31,20 @@ const NEWER_CODES = [
 export function refusal(code: number, detail?: string | null): Refusal {
   const known = [...ERROR_CODES, ...NEWER_CODES].find((entry) => entry.code === code);
   return new Refusal(known?.type ?? `error ${code}`, detail || known?.message || 'The broker refused');
+}
+
+/** As `refusal`, but a denial names the ACL that is missing. */
+export function topicRefusal(code: number, operation: string, topic: string, detail?: string): Refusal {
+  const error = refusal(code, detail);
+  return error.type === 'TOPIC_AUTHORIZATION_FAILED' ? topicDenial(operation, topic) : error;
+}
+
+export function topicDenial(operation: string, topic: string): Refusal {
+  const lack =
+    operation === 'Create'
+      ? `Topic ${topic} does not exist, and this client may not create it`
+      : `This client lacks ${operation} on topic ${topic}`;
+  return new Refusal('TOPIC_AUTHORIZATION_FAILED', lack);
 }
 
 export function isRefusal(error: unknown, ...types: string[]): error is Refusal {
@@ -61,8 +79,14 @@ export function isTransient(error: unknown): error is NoAnswer | Refusal {
   return error instanceof NoAnswer || isRefusal(error, ...TRANSIENT);
 }
 
+const SEE_DOCTOR = '"sentinel doctor --commands" prints the topics and ACLs that the contract needs.';
+
 const ADVICE: readonly (readonly [types: RegExp, code: ErrorCode, advice: string])[] = [
-  [/AUTHORIZATION_FAILED|SASL/, 'denied', "Check this client's credentials and the cluster's ACLs."],
+  [/GROUP_AUTHORIZATION/, 'denied', `Allow this client Read on that group. ${SEE_DOCTOR}`],
+  [/TRANSACTIONAL_ID_AUTH/, 'denied', `Allow this client Write on that transactional id. ${SEE_DOCTOR}`],
+  [/CLUSTER_AUTHORIZATION/, 'denied', `Allow this client Write on that topic. ${SEE_DOCTOR}`],
+  [/AUTHORIZATION_FAILED/, 'denied', SEE_DOCTOR],
+  [/INVALID_REPLICATION_FACTOR/, 'usage', 'Set kafka.replicationFactor to what the cluster can give.'],
   [
     /PRODUCER_FENCED|INVALID_PRODUCER_EPOCH|INVALID_PRODUCER_ID_MAPPING|INVALID_TXN_STATE/,
     'fenced',

@@ -3,7 +3,7 @@ import type { Fetched, FetchOptions, Position } from '../port.ts';
 import type { Cluster, Led } from './cluster.ts';
 import { allFinished, groupBy, partitionKey } from './collections.ts';
 import { readCommitted } from './committed.ts';
-import { nameTopics, Refusal, refusal } from './errors.ts';
+import { nameTopics, Refusal, topicRefusal } from './errors.ts';
 import { send } from './link.ts';
 import { fetchRequest, type PartitionData } from './requests/fetch.ts';
 import { Watcher } from './watcher.ts';
@@ -69,7 +69,7 @@ function outOfRange({ offset }: Position): Fetched {
 async function interpret(position: Position, data: PartitionData | undefined): Promise<Fetched> {
   if (!data) throw new Refusal('THROTTLING_QUOTA_EXCEEDED', "The broker is enforcing this client's quota");
   if (data.errorCode) {
-    const error = refusal(data.errorCode);
+    const error = topicRefusal(data.errorCode, 'Read', position.topic);
     if (error.type === 'OFFSET_OUT_OF_RANGE') return outOfRange(position);
     throw error;
   }

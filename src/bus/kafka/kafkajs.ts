@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
 import type { ISocketFactory } from 'kafkajs';
+import type { Tls } from './security.ts';
 import { openSocket } from './socket.ts';
 
 const internal = (path: string) => createRequire(import.meta.url)(`kafkajs/src/${path}`);
@@ -58,7 +59,7 @@ export interface Broker {
   readonly connectionPool: {
     send<T>(exchange: {
       request: { apiKey: number; apiVersion: number; apiName: string; encode(): Encoder };
-      response: { decode(payload: Buffer): T; parse(decoded: T): T };
+      response: { decode(payload: Buffer): { answer: T }; parse(decoded: { answer: T }): T };
     }): Promise<T>;
   };
   connect(): Promise<void>;
@@ -73,7 +74,6 @@ export interface Broker {
   describeConfigs(request: {
     resources: { type: number; name: string; configNames: string[] }[];
   }): Promise<{ resources: { configEntries: { configName: string; configValue: string }[] }[] }>;
-  addPartitionsToTxn(request: ProducerIdentity & { topics: ByTopic<number>[] }): Promise<unknown>;
   addOffsetsToTxn(request: ProducerIdentity & { groupId: string }): Promise<unknown>;
   txnOffsetCommit(
     request: ProducerIdentity & { groupId: string; topics: ByTopic<{ partition: number; offset: number }>[] },
@@ -111,25 +111,55 @@ const ignore = () => {};
 /** Ours, because KAFKAJS_LOG_LEVEL overrides any level given to kafkajs's own. Failures reach us as errors. */
 const logger = { namespace: () => logger, debug: ignore, info: ignore, warn: ignore, error: ignore };
 
+interface ScramStep {
+  readonly request: { encode(): Promise<Buffer> };
+  readonly response: { parse(challenge: Buffer): Promise<unknown> };
+}
+
+/** Runs RFC 5802 over `exchange`, whose errors pass through. Returns what was wrong with the server's part. */
+export async function scram(
+  mechanism: string,
+  credentials: { username: string; password: string },
+  exchange: (message: Buffer) => Promise<Buffer>,
+): Promise<string | undefined> {
+  let failure: unknown;
+  const saslAuthenticate = async ({ request, response }: ScramStep) => {
+    const afterSize = (await request.encode()).subarray(4);
+    const challenge = await exchange(afterSize).catch((error: unknown) => {
+      failure = error;
+      throw error;
+    });
+    return response.parse(challenge);
+  };
+  const provider = internal(`broker/saslAuthenticator/scram${mechanism.slice(-3)}`);
+  try {
+    await provider(credentials)({ logger, saslAuthenticate }).authenticate();
+  } catch (error) {
+    if (failure) throw failure;
+    return (error as Error).message;
+  }
+}
+
 interface BrokerOptions {
   readonly host: string;
   readonly port: number;
   readonly clientId: string;
   readonly connectionTimeout: number;
+  readonly tls: Tls | undefined;
   /** The caller owns the socket: it sets timeouts on it and destroys it. */
   onSocket(socket: Socket): void;
 }
 
 /** A broker on exactly one connection, which runs no timer while idle. */
-export function createBroker({ onSocket, ...options }: BrokerOptions): Broker {
+export function createBroker({ onSocket, tls, ...options }: BrokerOptions): Broker {
   const socketFactory: ISocketFactory = ({ host, port, onConnect }) => {
-    const socket = openSocket(host, port, (frame) => {
+    const socket = openSocket(host, port, tls, (frame) => {
       connection.processData(frame);
       // It keeps the empty rest of the frame, and would copy the next one to join the two.
       connection.chunks = [];
     });
     onSocket(socket);
-    return socket.once('connect', onConnect);
+    return socket.once(tls ? 'secureConnect' : 'connect', onConnect);
   };
   const connectionPool = new ConnectionPool({
     ...options,

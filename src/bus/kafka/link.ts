@@ -1,30 +1,29 @@
 import type { Socket } from 'node:net';
-import { SentinelError } from '../../core/errors.ts';
+import { hasCode, SentinelError } from '../../core/errors.ts';
+import { CLOSED, faultOf, type Stage } from './connection-faults.ts';
 import { NoAnswer, Refusal } from './errors.ts';
 import { type Broker, createBroker } from './kafkajs.ts';
 import { Reader, type Request } from './requests/wire.ts';
+import { authenticate } from './sasl.ts';
+import type { Sasl, Security } from './security.ts';
 import { NOT_KAFKA } from './socket.ts';
 
 const CONNECT_TIMEOUT_MS = 4500;
 /** Counts silence, so a large answer on a slow network is not cut off. */
 export const ANSWER_TIMEOUT_MS = 10_000;
 
-const SOCKET_FAULTS: Record<string, string | undefined> = {
-  ECONNREFUSED: 'connection refused',
-  ECONNRESET: 'it closed the connection',
-  EPIPE: 'it closed the connection',
-  ENOTFOUND: 'no such host',
-  EAI_AGAIN: 'the host name could not be resolved',
-};
+const RENEW_AT_SHARE = 0.8;
+/** A broker refuses to renew a session twice in one second. */
+const SHORTEST_RENEWAL_MS = 1100;
 
 export type Call<Answer> = (broker: Broker) => Promise<Answer>;
 
 export function parseAddress(address: string): { host: string; port: number } {
-  const [, bracketed, plain, port] = /^(?:\[(.+)\]|([^\s:/]+)):(\d+)$/.exec(address) ?? [];
+  const [, bracketed, plain, port] = /^(?:\[(.+)\]|([^\s:/@]+)):(\d+)$/.exec(address) ?? [];
   if (!(Number(port) >= 1 && Number(port) <= 65535)) {
     throw new SentinelError(
       'usage',
-      `The broker address "${address}" is not host:port, as in localhost:9092.`,
+      `The broker address "${address.replace(/.*@/s, '***@')}" is not host:port, as in localhost:9092.`,
     );
   }
   return { host: bracketed ?? plain, port: Number(port) };
@@ -40,7 +39,11 @@ export function send<Answer>({ body, decode, ...api }: Request<Answer>): Call<An
     }
     return broker.connectionPool.send({
       request: { ...api, encode: () => body },
-      response: { decode: (payload) => decode(new Reader(payload)), parse: (answer) => answer },
+      // Boxed, because kafkajs reads a property of what is decoded, and an answer may be undefined.
+      response: {
+        decode: (payload) => ({ answer: decode(new Reader(payload)) }),
+        parse: ({ answer }) => answer,
+      },
     });
   };
 }
@@ -49,17 +52,23 @@ export function send<Answer>({ body, decode, ...api }: Request<Answer>): Call<An
 export class Link {
   private readonly broker: Broker;
   private socket: Socket | undefined;
-  private connected = false;
+  private stage: Stage = 'new';
+  private renewAtMs = 0;
   private failure: Error | undefined;
   private interrupt: ((failure: Error) => void) | undefined;
 
   constructor(
     private readonly address: string,
     clientId: string,
+    private readonly security: Security,
   ) {
+    const { tls } = security;
+    // Read here, because kafkajs would take a fault in a file for one of the network.
+    const context = tls?.context();
     this.broker = createBroker({
       ...parseAddress(address),
       clientId,
+      tls: tls && context && { ...tls, context: () => context },
       connectionTimeout: CONNECT_TIMEOUT_MS,
       onSocket: (socket) => this.adopt(socket),
     });
@@ -69,12 +78,22 @@ export class Link {
     return !this.failure;
   }
 
+  private get connected(): boolean {
+    return this.stage === 'greeted' || this.stage === 'working';
+  }
+
   /** Throws a Refusal or a NoAnswer. */
   async call<Answer>(call: Call<Answer>, timeoutMs: number): Promise<Answer> {
     try {
-      if (!this.connected) await this.within(CONNECT_TIMEOUT_MS, (broker) => broker.connect());
-      this.connected = true;
-      return await this.within(timeoutMs, call);
+      if (!this.connected) {
+        await this.within(CONNECT_TIMEOUT_MS, (broker) => broker.connect());
+        this.stage = 'greeted';
+      }
+      const { sasl } = this.security;
+      if (sasl && performance.now() >= this.renewAtMs) await this.logIn(sasl);
+      const answer = await this.within(timeoutMs, call);
+      this.stage = 'working';
+      return answer;
     } catch (error) {
       if (error instanceof Refusal || error instanceof SentinelError) throw error;
       const { type, message } = error as Error & { type?: string };
@@ -89,6 +108,22 @@ export class Link {
     this.interrupt?.(this.failure);
     // With an error, so that kafkajs too clears its timers.
     this.socket?.destroy(this.failure);
+  }
+
+  /** A broker checks a session only when a request arrives, so an idle connection needs no timer. */
+  private async logIn(sasl: Sasl): Promise<void> {
+    try {
+      const lifetimeMs = await authenticate(this.address, sasl, (request) =>
+        this.within(ANSWER_TIMEOUT_MS, send(request)),
+      );
+      this.renewAtMs = performance.now() + Math.max(lifetimeMs * RENEW_AT_SHARE, SHORTEST_RENEWAL_MS);
+    } catch (error) {
+      if (!(error instanceof SentinelError)) throw error;
+      // A new connection may succeed where a renewal cannot, as when the new token names another principal.
+      const mayPass = this.renewAtMs > 0 || hasCode(error, 'unreachable');
+      this.destroy(mayPass ? new NoAnswer(this.address, 'no login', error.message) : error);
+      throw this.failure;
+    }
   }
 
   private async within<Answer>(timeoutMs: number, call: Call<Answer>): Promise<Answer> {
@@ -113,10 +148,14 @@ export class Link {
 
   private adopt(socket: Socket): void {
     this.socket = socket;
-    socket.on('error', (error: NodeJS.ErrnoException) => {
-      this.fail(SOCKET_FAULTS[error.code ?? ''] ?? (error.message || String(error.code)));
+    const failWith = (error: Error) => {
+      const { reason, advice } = faultOf(error, this.stage, this.security);
+      this.destroy(new NoAnswer(this.address, reason, advice));
+    };
+    socket.on('error', failWith).on('end', () => failWith(new Error(CLOSED)));
+    socket.once('secureConnect', () => {
+      this.stage = 'secured';
     });
-    socket.on('end', () => this.fail('it closed the connection'));
     if (this.failure) socket.destroy(this.failure);
   }
 

@@ -1,5 +1,6 @@
 import { closedError, NoAnswer } from './errors.ts';
 import { ANSWER_TIMEOUT_MS, type Call, Link } from './link.ts';
+import type { Security } from './security.ts';
 
 /**
  * A broker serves a connection's requests one after another, so each call has a connection to itself. These
@@ -20,7 +21,10 @@ export class Pool {
   private readonly links = new Set<Link>();
   private closed = false;
 
-  constructor(private readonly clientId: string) {}
+  constructor(
+    private readonly clientId: string,
+    private readonly security: Security,
+  ) {}
 
   async call<Answer>(work: Work, address: string, call: Call<Answer>, timeoutMs = ANSWER_TIMEOUT_MS) {
     const lane = this.lane(`${work} ${address}`);
@@ -62,7 +66,7 @@ export class Pool {
       if (link.alive) return link;
       this.links.delete(link);
     }
-    const link = new Link(address, this.clientId);
+    const link = new Link(address, this.clientId, this.security);
     this.links.add(link);
     return link;
   }

@@ -3,7 +3,7 @@ import { SentinelError } from '../../core/errors.ts';
 import type { Write } from '../port.ts';
 import type { Cluster, Led } from './cluster.ts';
 import { allFinished, groupBy, partitionKey, type TopicPartition } from './collections.ts';
-import { nameTopics, refusal } from './errors.ts';
+import { nameTopics, topicRefusal } from './errors.ts';
 import type { ProducerIdentity } from './kafkajs.ts';
 import { send } from './link.ts';
 import { produceRequest } from './requests/produce.ts';
@@ -87,7 +87,7 @@ export class Producer {
     for (const item of items) {
       const key = partitionKey(item);
       const { errorCode = -1, message } = outcomes.get(key) ?? {};
-      const error = errorCode ? refusal(errorCode, message) : undefined;
+      const error = errorCode ? topicRefusal(errorCode, 'Write', item.topic, message) : undefined;
       if (error && error.type !== 'DUPLICATE_SEQUENCE_NUMBER') {
         failure ??= error;
         continue;

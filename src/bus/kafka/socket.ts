@@ -1,4 +1,7 @@
-import { connect, type Socket } from 'node:net';
+import { connect, isIP, type Socket } from 'node:net';
+import { checkServerIdentity, connect as connectTls } from 'node:tls';
+import { SPEAKS_TLS } from './connection-faults.ts';
+import type { Tls } from './security.ts';
 
 export const NOT_KAFKA = "its answer is not in Kafka's protocol";
 
@@ -7,6 +10,8 @@ const SIZE_BYTES = 4;
 const MIN_ANSWER_BYTES = 4;
 /** Above any fetch. Text from a server of another kind reads as a size of 512 MiB or more. */
 const MAX_ANSWER_BYTES = 2 ** 29;
+/** A TLS listener answers plain text with a record that starts so. */
+const TLS_ALERT = 0x1503;
 const KEEP_ALIVE_MS = 60_000;
 
 /**
@@ -14,29 +19,48 @@ const KEEP_ALIVE_MS = 60_000;
  * A stream would allocate it twice, in chunks and joined, and collecting those costs more than the checksums.
  * A frame includes its size.
  */
-export function openSocket(host: string, port: number, onFrame: (frame: Buffer) => void): Socket {
+export function openSocket(
+  host: string,
+  port: number,
+  tls: Tls | undefined,
+  onFrame: (frame: Buffer) => void,
+): Socket {
   const prefix = Buffer.alloc(SIZE_BYTES);
   let frame = prefix;
   let filled = 0;
+  let answered = false;
 
   const callback = (length: number) => {
     filled += length;
     if (filled < frame.length) return true;
     if (frame !== prefix) {
+      answered = true;
       onFrame(frame);
       frame = prefix;
       filled = 0;
       return true;
     }
     const size = prefix.readInt32BE();
-    if (size < MIN_ANSWER_BYTES || size > MAX_ANSWER_BYTES) {
-      socket.destroy(new Error(NOT_KAFKA));
+    const alerted = !answered && prefix.readUInt16BE() === TLS_ALERT;
+    if (alerted || size < MIN_ANSWER_BYTES || size > MAX_ANSWER_BYTES) {
+      socket.destroy(new Error(alerted ? SPEAKS_TLS : NOT_KAFKA));
       return false;
     }
     frame = Buffer.allocUnsafe(SIZE_BYTES + size);
     prefix.copy(frame);
     return true;
   };
-  const socket = connect({ host, port, onread: { buffer: () => frame.subarray(filled), callback } });
+  const target = { host, port, onread: { buffer: () => frame.subarray(filled), callback } };
+  const name = tls?.serverName ?? host;
+  const socket: Socket = tls
+    ? connectTls({
+        ...target,
+        secureContext: tls.context(),
+        rejectUnauthorized: tls.verify,
+        // Proxies route by this name, which may not be an address.
+        servername: isIP(name) ? undefined : name,
+        checkServerIdentity: (_, certificate) => checkServerIdentity(name, certificate),
+      })
+    : connect(target);
   return socket.setNoDelay().setKeepAlive(true, KEEP_ALIVE_MS);
 }

@@ -2,10 +2,11 @@ import { SentinelError } from '../../core/errors.ts';
 import type { TopicInfo, TopicSpec } from '../port.ts';
 import type { Cluster } from './cluster.ts';
 import { byTopic, groupBy, partitionKey, type TopicPartition } from './collections.ts';
-import { nameTopics, Refusal } from './errors.ts';
+import { isRefusal, nameTopics, Refusal, topicDenial } from './errors.ts';
 import { send } from './link.ts';
 import { createTopicsRequest } from './requests/create-topics.ts';
 import { READ_COMMITTED, READ_UNCOMMITTED } from './requests/fetch.ts';
+import { metadataRequest } from './requests/metadata.ts';
 
 const EARLIEST = -2;
 const LATEST = -1;
@@ -93,19 +94,42 @@ async function listOffsets(
   };
 }
 
-export function retentionMs(cluster: Cluster, topic: string): Promise<number> {
+export async function retentionMs(cluster: Cluster, topic: string): Promise<number> {
+  return retentionOf(await topicSettings(cluster, topic, ['cleanup.policy', 'retention.ms']));
+}
+
+export async function topicNames(cluster: Cluster): Promise<string[]> {
+  const { topics } = await cluster.retry('list its topics', () =>
+    cluster.askAny(send(metadataRequest(null))),
+  );
+  return topics.map(({ name }) => name);
+}
+
+export async function isCompacted(cluster: Cluster, topic: string): Promise<boolean> {
+  const settings = await topicSettings(cluster, topic, ['cleanup.policy']);
+  return settings.get('cleanup.policy')?.includes('compact') ?? false;
+}
+
+export function retentionOf(settings: ReadonlyMap<string, string>): number {
+  const ms = Number(settings.get('retention.ms'));
+  return settings.get('cleanup.policy')?.includes('delete') && ms >= 0 ? ms : Number.POSITIVE_INFINITY;
+}
+
+export function topicSettings(
+  cluster: Cluster,
+  topic: string,
+  configNames: string[],
+): Promise<Map<string, string>> {
   return cluster.retry(`show the settings of topic ${topic}`, async () => {
     if ((await cluster.metadata([topic])).topics.length === 0) {
       throw new SentinelError('gone', `Topic ${topic} does not exist. Create it first.`);
     }
-    const resources = [
-      { type: TOPIC_RESOURCE, name: topic, configNames: ['cleanup.policy', 'retention.ms'] },
-    ];
-    const answer = await cluster.askAny((broker) => broker.describeConfigs({ resources }));
-    const settings = new Map(
-      answer.resources[0].configEntries.map((entry) => [entry.configName, entry.configValue]),
-    );
-    const ms = Number(settings.get('retention.ms'));
-    return settings.get('cleanup.policy')?.includes('delete') && ms >= 0 ? ms : Number.POSITIVE_INFINITY;
+    const resources = [{ type: TOPIC_RESOURCE, name: topic, configNames }];
+    const answer = await cluster
+      .askAny((broker) => broker.describeConfigs({ resources }))
+      .catch((error: unknown) => {
+        throw isRefusal(error, 'TOPIC_AUTHORIZATION_FAILED') ? topicDenial('DescribeConfigs', topic) : error;
+      });
+    return new Map(answer.resources[0].configEntries.map((entry) => [entry.configName, entry.configValue]));
   });
 }

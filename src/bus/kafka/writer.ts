@@ -6,6 +6,7 @@ import { NoAnswer, nameTopics } from './errors.ts';
 import type { ProducerIdentity } from './kafkajs.ts';
 import { type Call, send } from './link.ts';
 import { Producer, type Queue, queuesOf, requireAll } from './producer.ts';
+import { addPartitionsRequest } from './requests/add-partitions.ts';
 import { initProducerRequest } from './requests/init-producer.ts';
 
 export async function openWriter(cluster: Cluster, id: string): Promise<Writer> {
@@ -79,7 +80,7 @@ class TransactionalWriter implements Writer {
     return this.cluster.retry(action, () =>
       this.cluster.withLeaders(queues, (found) => {
         requireAll(queues, found);
-        return this.ask((broker) => broker.addPartitionsToTxn({ ...this.producer.identity, topics }));
+        return this.ask(send(addPartitionsRequest(this.producer.identity, topics)));
       }),
     );
   }

@@ -1,7 +1,7 @@
 /** The usual count for a slot of the day or, once history shows a weekly rhythm, of the week. */
 import { median, remember } from './recent.ts';
 
-const DAYS = 7;
+export const DAYS = 7;
 const WEEKS = 4;
 /** What is left of the rhythm's votes after a day. */
 const DAILY_FADE = 0.95;

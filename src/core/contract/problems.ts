@@ -13,10 +13,26 @@ export interface Problem {
 export type Locate = (at: Path) => string;
 
 export function contractError(problems: readonly Problem[], locate: Locate): SentinelError {
-  const lines = problems.map(
-    ({ at, message }) => `${locate(at)}: ${at.length > 0 ? `${at.join('.')}: ` : ''}${message}`,
-  );
+  const lines = problems
+    .map(withoutSecrets)
+    .map(({ at, message }) => `${locate(at)}: ${at.length > 0 ? `${at.join('.')}: ` : ''}${message}`);
   return new SentinelError('contract', [...new Set(lines)].join('\n'));
+}
+
+/** Under a login, any value may be a secret in the wrong place, and so may a key such as "password:x". */
+function withoutSecrets(problem: Problem): Problem {
+  const { at, message } = problem;
+  if (
+    (at[0] !== 'kafka' && at[0] !== 'registry') ||
+    (at.length > 1 && ['brokers', 'replicationFactor', 'sessionTimeout'].includes(String(at[1])))
+  )
+    return problem;
+  if (message.startsWith('unknown key') && !/^[a-z._-]+$/i.test(String(at.at(-1))))
+    return {
+      at: at.slice(0, -1),
+      message: 'has a line that is not "key: value". Put a space after the colon.',
+    };
+  return { at, message: message.replace(/,? but found .*$/s, '.') };
 }
 
 const TYPE_NAMES: Record<string, string> = {

@@ -1,5 +1,5 @@
 import type { TopicSpec } from '../../port.ts';
-import { type Refusal, refusal } from '../errors.ts';
+import { type Refusal, topicRefusal } from '../errors.ts';
 import { Encoder } from '../kafkajs.ts';
 import type { Reader, Request } from './wire.ts';
 
@@ -9,7 +9,7 @@ const TIMEOUT_MS = 8000;
 /** Kafka never compacts the segment being written, which by default lasts a week or a gigabyte. */
 const COMPACT_SOON = { 'segment.ms': 10 * 60_000, 'segment.bytes': 64 * 2 ** 20 };
 
-function settingsOf({ compact, retentionMs }: TopicSpec): [string, string | number][] {
+export function settingsOf({ compact, retentionMs }: TopicSpec): [string, string | number][] {
   const expires = Number.isFinite(retentionMs);
   return Object.entries({
     ...(compact && { 'cleanup.policy': expires ? 'compact,delete' : 'compact', ...COMPACT_SOON }),
@@ -21,6 +21,7 @@ function settingsOf({ compact, retentionMs }: TopicSpec): [string, string | numb
 export function createTopicsRequest(
   topics: readonly TopicSpec[],
   replicationFactor = CLUSTER_DEFAULT,
+  validateOnly = false,
 ): Request<Refusal[]> {
   const body = new Encoder().writeInt32(topics.length);
   for (const topic of topics) {
@@ -30,7 +31,7 @@ export function createTopicsRequest(
     body.writeInt32(settings.length);
     for (const [name, value] of settings) body.writeString(name).writeString(String(value));
   }
-  body.writeInt32(TIMEOUT_MS).writeBoolean(false); // not validateOnly
+  body.writeInt32(TIMEOUT_MS).writeBoolean(validateOnly);
   return { apiName: 'CreateTopics', apiKey: 19, apiVersion: 4, body, decode };
 }
 
@@ -39,5 +40,5 @@ function decode(reader: Reader): Refusal[] {
   return reader
     .array(() => ({ name: reader.string(), errorCode: reader.int16(), message: reader.string() }))
     .filter(({ errorCode }) => errorCode)
-    .map(({ errorCode, message }) => refusal(errorCode, message));
+    .map(({ name, errorCode, message }) => topicRefusal(errorCode, 'Create', name, message));
 }

@@ -11,6 +11,8 @@ export interface TopicMetadata {
   readonly name: string;
   readonly errorCode: number;
   readonly id: string;
+  /** Bits by ACL operation code. Negative unless asked for. */
+  readonly operations: number;
   /** By partition number. */
   readonly leaders: readonly Leader[];
 }
@@ -25,15 +27,16 @@ export function addressOf(host: string, port: number): string {
   return host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
 }
 
-/** Version 10 is the first with topic ids. It never creates a topic. */
-export function metadataRequest(topics: readonly string[]): Request<Metadata> {
-  const body = new Encoder().writeUVarInt(NO_TAGS).writeUVarInt(topics.length + 1);
-  for (const name of topics) {
+/** Version 10 is the first with topic ids. It never creates a topic. Null asks for all of them. */
+export function metadataRequest(topics: readonly string[] | null, withOperations = false): Request<Metadata> {
+  const body = new Encoder().writeUVarInt(NO_TAGS).writeUVarInt(topics ? topics.length + 1 : 0);
+  for (const name of topics ?? []) {
     body.writeInt64(0).writeInt64(0); // no topic id
     body.writeUVarIntString(name).writeUVarInt(NO_TAGS);
   }
   body.writeBoolean(false); // allowAutoTopicCreation
-  body.writeBoolean(false).writeBoolean(false).writeUVarInt(NO_TAGS); // no lists of authorised operations
+  body.writeBoolean(false); // includeClusterAuthorizedOperations
+  body.writeBoolean(withOperations).writeUVarInt(NO_TAGS);
   return { apiName: 'Metadata', apiKey: 3, apiVersion: 10, body, decode };
 }
 
@@ -64,7 +67,7 @@ function decodeTopic(reader: Reader, brokers: ReadonlyMap<number, string>): Topi
     for (const _ of ['replicas', 'inSync', 'offline']) reader.array(() => reader.int32());
     reader.skipTags();
   });
-  reader.int32(); // authorizedOperations
+  const operations = reader.int32();
   reader.skipTags();
-  return { name, errorCode, id, leaders };
+  return { name, errorCode, id, operations, leaders };
 }
