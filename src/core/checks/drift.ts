@@ -93,7 +93,10 @@ function create(table: TableSetup, column: string, given: Options, at: Path): Ch
       const buckets = printed ?? bucketsFor(state.distribution, span, day);
       const finding = buckets
         ? judgeValues(state.evidence, buckets, values, count, { thresholds, startMs: window.startMs })
-        : unjudged(count, 'no reference yet');
+        : unjudged(
+            count,
+            table.static ? 'a static table has no history, so print its reference' : 'no reference yet',
+          );
       if (!printed && !fires(finding.outcome))
         acceptValues(state.distribution, span, day, window.index, values);
       return finding;

@@ -50,7 +50,7 @@ export const duplicates = checkKind({
       reloadWithin = 2 * DAY_MS,
     } = given ?? {};
     const thresholds = thresholdsOf(given ?? {}, DEFAULTS);
-    const rule: RateRule = { baseline, thresholds, zone: table.zone, predicate: 'duplicates' };
+    const rule: RateRule = { baseline, thresholds, table, predicate: 'duplicates' };
     table.trackKeys({ withinMs: within, reloadWithinMs: reloadWithin });
     const check: Check<WindowKeys, State> = {
       name: 'duplicates',

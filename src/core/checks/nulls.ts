@@ -48,7 +48,7 @@ function create(
   const rule: RateRule = {
     baseline,
     thresholds: thresholdsOf(given, DEFAULTS),
-    zone: table.zone,
+    table,
     predicate: 'null',
   };
   return {

@@ -33,7 +33,7 @@ export const orphans = checkKind({
     references.map((given, at): Check<KeyList, RateState> => {
       const { columns, to, baseline } = given;
       const thresholds = thresholdsOf(given, DEFAULTS);
-      const rule: RateRule = { baseline, thresholds, zone: table.zone, predicate: `not in ${to}` };
+      const rule: RateRule = { baseline, thresholds, table, predicate: `not in ${to}` };
       table.needParent(to, columns.length, ['references', at, 'to']);
       return {
         name: 'orphans',

@@ -10,8 +10,7 @@ import {
 } from '../evidence/evidence.ts';
 import { rateScale } from '../evidence/scales.ts';
 import { localTime } from '../time/grid.ts';
-import type { Zone } from '../time/zone.ts';
-import type { Finding } from './check.ts';
+import type { Finding, TableSetup } from './check.ts';
 import { amount, figure, onEvidence, percent } from './wording.ts';
 
 const DAYS = 7;
@@ -29,7 +28,7 @@ export interface RateState {
 export interface RateRule {
   readonly baseline: number | 'learn';
   readonly thresholds: Thresholds;
-  readonly zone: Zone;
+  readonly table: Pick<TableSetup, 'zone' | 'static'>;
   /** Completes "19.2% ...": "null". */
   readonly predicate: string;
 }
@@ -62,10 +61,16 @@ export function judgeRate(
   const reference = referenceOf(state, rule);
   const finding =
     reference === null
-      ? unjudged(state, rule, count, rows, 'no usual rate yet')
+      ? unjudged(
+          state,
+          rule,
+          count,
+          rows,
+          rule.table.static ? 'a static table has no history, so print its rate' : 'no usual rate yet',
+        )
       : compare(state, rule, count, rows, reference, startMs);
   if (!fires(finding.outcome)) {
-    const { day } = localTime(rule.zone, startMs);
+    const { day } = localTime(rule.table.zone, startMs);
     if (state.days.at(-1)?.day !== day) remember(state.days, { day, count: 0, rows: 0, windows: 0 }, DAYS);
     const today = state.days[state.days.length - 1];
     today.count += count;
@@ -88,8 +93,8 @@ function compare(
   const excess = Math.max(0, value - reference);
   const usual = `${baseline === 'learn' ? 'usual' : 'expected'} ${percent(reference)}`;
   const reason = `${figures(rule, count, rows)}, ${usual}, limit ${percent(reference + thresholds.warn)}`;
-  // Where none is the norm, one is a fact.
-  if (baseline === 0 || (reference === 0 && sum(state, 'rows') >= ROWS_TO_TRUST_ZERO)) {
+  // Where none is the norm, one is a fact. And a static table is seen whole, not sampled.
+  if (baseline === 0 || rule.table.static || (reference === 0 && sum(state, 'rows') >= ROWS_TO_TRUST_ZERO)) {
     return { count, value, reference, outcome: outcomeOf(excess, thresholds), reason, escalates: true };
   }
   const mature = state.days.length >= MATURE.days || sum(state, 'windows') >= MATURE.windows;

@@ -124,7 +124,10 @@ export function weigh(evidence: Evidence, question: Question): Weighed {
   if (episode) followEpisode(evidence, episode, weighed, pools, question.thresholds);
   // In a long pool, a run may be a change that needs a few more windows to show.
   const suspect = lasting || (evidence.run !== null && reach.windows >= LONG_POOL);
-  if (!suspect && (episode?.findings ?? 0) <= FINDINGS_AS_NOISE) learnNoise(evidence, pools);
+  // A printed reference may be off from the first window, and then pools would learn that offset as noise.
+  const offset = question.reference === 'printed' && Math.abs(reach.excess) > question.thresholds.warn;
+  if (!suspect && (episode?.findings ?? 0) <= FINDINGS_AS_NOISE)
+    learnNoise(evidence, offset ? pools.slice(0, 1) : pools);
   return weighed;
 }
 
@@ -218,11 +221,13 @@ function conclude({ episode }: Evidence, question: Question, pools: readonly Poo
   }
   const passes = fires(outcomeOf(excess, thresholds));
   const sign = Math.sign(excess);
-  // A change that is over must not be found in a pool that reaches back to it, so stop where the recent windows look healthy.
-  const healthy = pools.findIndex((pool) => pool.excess * sign < thresholds.warn / 2);
-  const proof = pools
-    .slice(0, passes ? (healthy < 0 ? undefined : healthy) : 0)
-    .find((pool) => pool.score * sign > pool.limit && pool.excess * sign > thresholds.warn);
+  // A change that is over must not be found in a pool that reaches back to it.
+  const isCurrent = ({ score, windows }: Pooled, at: number): boolean =>
+    pools.slice(1, at).every((recent) => recent.score / score >= Math.sqrt(recent.windows / windows) / 2);
+  const proof = pools.find(
+    (pool, at) =>
+      passes && pool.score * sign > pool.limit && pool.excess * sign > thresholds.warn && isCurrent(pool, at),
+  );
   if (proof) {
     return {
       outcome: outcomeOf(Math.min(Math.abs(excess), Math.abs(proof.excess)), thresholds),

@@ -140,3 +140,17 @@ describe('freshness', () => {
     expect(day(6).slice(6, 10)).toContain('CRITICAL');
   });
 });
+
+describe('a printed rate', () => {
+  it('that is wrong from the first window fires, also on a small table', () => {
+    const rig = new Rig({ ...QUIET, nulls: { email: '10%' } });
+    const statuses = times(96, () => rig.window(times(10, (at) => ({ email: at < 2 ? null : 'a' }))).status);
+    expect(statuses).toContain('WARN');
+  });
+
+  it('is exact for a static table, which is seen whole', () => {
+    const rig = new Rig({ static: true, nulls: { email: '1%' } });
+    rig.send(times(16, (at) => ({ email: at < 4 ? null : 'a' })));
+    expect(resultOf(rig.engine.revise(0, false).verdict, 'nulls').outcome).toBe('critical');
+  });
+});
