@@ -5,6 +5,7 @@ import { filesByTable } from './flags.ts';
 import {
   renderCleanReader,
   renderDifferences,
+  renderDoctor,
   renderProduced,
   renderRelease,
   renderReplay,
@@ -111,6 +112,26 @@ export async function statusCommand(flags: Flags): Promise<void> {
     (await terminal.show(jobs.status({ ...flags, ...listeners }), (estate) => [renderStatus(estate, style)]))
       .critical,
   );
+}
+
+export async function doctorCommand(
+  flags: Flags & jobs.DoctorOptions & { commands?: boolean },
+): Promise<void> {
+  const { terminal, style, listeners } = begin(flags);
+  if (flags.commands) {
+    await terminal.show(
+      jobs.setupCommands({ ...flags, ...listeners }),
+      (lines) => [lines.join('\n')],
+      (lines) => lines.map((line) => ({ type: 'command', line })),
+    );
+    return;
+  }
+  const { healthy } = await terminal.show(
+    jobs.doctor({ ...flags, ...listeners }),
+    (report) => [renderDoctor(report, style)],
+    ({ diagnoses, ...verdict }) => [...diagnoses, verdict],
+  );
+  process.exitCode = healthy ? 0 : 2;
 }
 
 type ReleaseFlags = Flags & Partial<jobs.ReleaseOptions> & { window?: string[]; all?: boolean };

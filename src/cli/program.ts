@@ -108,5 +108,11 @@ export function createProgram(): Command {
     .option('--dry-run', 'show what would happen')
     .action(async (table, flags) => (await commands()).releaseCommand(table, flags));
 
+  onBus('doctor', 'test the connection, ACLs, topics and a sample of each table; changes nothing')
+    .option('--for <commands>', 'those whose ACLs count (default: run,doctor)', (text) => text.split(','))
+    .option('--commands', 'only print the kafka-topics and kafka-acls commands for this contract')
+    .option('--principal <name>', 'whom printed ACLs are for (default: the SASL user)')
+    .action(async (flags) => (await commands()).doctorCommand(flags));
+
   return program;
 }

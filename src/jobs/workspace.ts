@@ -49,16 +49,20 @@ export async function loadContract(source: ContractOptions['contract']): Promise
 }
 
 /** Undefined when the embedded log is meant. */
-export function kafkaOptionsOf(contract: Contract, options: BusOptions): KafkaOptions | undefined {
-  const { kafka } = contract;
+export function brokersOf(contract: Contract, options: BusOptions): string[] | undefined {
   const listed =
-    options.brokers ?? kafka?.brokers.map((each) => readSecret(contract, ['kafka', 'brokers'], each));
-  if (!listed) return undefined;
-  const brokers = listed
-    .flatMap((each) => each.split(','))
+    options.brokers ??
+    contract.kafka?.brokers.map((each) => readSecret(contract, ['kafka', 'brokers'], each));
+  return listed
+    ?.flatMap((each) => each.split(','))
     .map((broker) => broker.trim())
     .filter(Boolean);
-  const replicationFactor = kafka?.replicationFactor;
+}
+
+export function kafkaOptionsOf(contract: Contract, options: BusOptions): KafkaOptions | undefined {
+  const brokers = brokersOf(contract, options);
+  if (!brokers) return undefined;
+  const replicationFactor = contract.kafka?.replicationFactor;
   return { brokers, clientId: contract.name, log: options.log, replicationFactor, ...securityOf(contract) };
 }
 

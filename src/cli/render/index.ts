@@ -1,3 +1,4 @@
+export { renderDoctor } from './doctor.ts';
 export { renderEvent } from './event.ts';
 export { renderRelease, renderStatus } from './operations.ts';
 export { ProgressLine } from './progress-line.ts';

@@ -57,6 +57,11 @@ export class SchemaCatalog {
     return Buffer.alloc(0);
   }
 
+  /** Throws unless the registry answers a look-up as it should. An id that nobody has needs no rights to a subject. */
+  async probeRegistry(): Promise<void> {
+    await this.registry?.find({ kind: 'id', id: String(2 ** 31 - 1) });
+  }
+
   /** From the oldest to the newest. */
   private filesOf({ topic, schemaFile, olderSchemaFiles = [], framing = 'auto' }: SchemaSource): string[] {
     const files = schemaFile === undefined ? [] : [...olderSchemaFiles, schemaFile].flatMap(schemaFilesAt);
