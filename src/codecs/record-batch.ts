@@ -108,7 +108,7 @@ function corrupt(offset: number, problem: string): SentinelError {
 /** Walks a batch's records in place. A key or value that is null has length -1. */
 export class RecordCursor {
   readonly bytes: Buffer;
-  offset = 0;
+  offset: number;
   timestamp = 0;
   keyStart = 0;
   keyLength = 0;
@@ -124,6 +124,7 @@ export class RecordCursor {
   constructor(private readonly batch: RecordBatch) {
     this.bytes = batch.records;
     this.left = batch.count;
+    this.offset = batch.baseOffset;
   }
 
   next(): boolean {
@@ -137,6 +138,7 @@ export class RecordCursor {
     const delta = this.varint();
     this.timestamp =
       batch.attributes & ATTRIBUTE.logAppendTime ? batch.maxTimestamp : batch.baseTimestamp + delta;
+    const previous = this.offset;
     this.offset = batch.baseOffset + this.varint();
     this.keyLength = this.varint();
     this.keyStart = this.at;
@@ -147,8 +149,10 @@ export class RecordCursor {
     if (!(this.at < this.end && this.end <= this.bytes.length)) {
       throw corrupt(batch.baseOffset, 'has a record that overruns its length');
     }
-    // Readers pass over records before the offset they asked for, so this one would vanish.
-    if (!(this.offset >= batch.baseOffset)) throw corrupt(batch.baseOffset, 'has a record before its start');
+    // Readers pass over records outside the offsets they asked for, so this one could vanish or come twice.
+    if (!(this.offset >= previous && this.offset <= batch.lastOffset)) {
+      throw corrupt(batch.baseOffset, 'has a record whose offset is out of order');
+    }
     return true;
   }
 

@@ -54,5 +54,7 @@ export async function readCommitted(data: PartitionData, offset: number): Promis
 /** A marker's key is a version and a type, of two bytes each. */
 function isAbortMarker(batch: RecordBatch): boolean {
   const cursor = new RecordCursor(batch);
-  return cursor.next() && cursor.bytes.readInt16BE(cursor.keyStart + 2) === ABORT_MARKER;
+  return (
+    cursor.next() && cursor.keyLength >= 4 && cursor.bytes.readInt16BE(cursor.keyStart + 2) === ABORT_MARKER
+  );
 }

@@ -1,9 +1,10 @@
 /** Which columns a topic has, as far as its schemas and records tell. */
+import { BlockWriter } from '../../codecs/avro/block-writer.ts';
 import { columnsOfType } from '../../codecs/avro/columns.ts';
 import type { AvroType } from '../../codecs/avro/model.ts';
 import { type RecordBatch, RecordCursor } from '../../codecs/record-batch.ts';
-import { createBlock, DECODED, type RowShape, type ScanPlan } from '../../core/rows.ts';
-import { columnOfEventPath } from './debezium.ts';
+import { DECODED, type RowShape, type ScanPlan } from '../../core/rows.ts';
+import { columnOfEventPath, eventPathOf } from './debezium.ts';
 import { KEY_COLUMN, keyPathOf, type PayloadSettings } from './payload-settings.ts';
 import { UNKNOWN_SCHEMA, ValueReader } from './value-reader.ts';
 import { Misses, type WriterSources } from './writers.ts';
@@ -22,7 +23,9 @@ export async function listColumns(
   { format, envelope }: PayloadSettings,
 ): Promise<string[] | undefined> {
   const { declared } = sources;
-  const found = declared && format !== 'json' ? declared : await sample(batches, sources, format);
+  const inEvents = plan.columns.map((each) => ({ ...each, column: eventPathOf(each.column) }));
+  const valuePlan = envelope === 'debezium' ? { ...plan, columns: inEvents } : plan;
+  const found = declared && format !== 'json' ? declared : await sample(batches, sources, valuePlan, format);
   if (!found) return undefined;
   const isJson = found instanceof Set;
   const paths = isJson ? [...found] : columnsOfType(found);
@@ -44,10 +47,12 @@ function unproven(wanted: readonly string[], met: readonly string[]): string[] {
 async function sample(
   batches: readonly RecordBatch[],
   sources: WriterSources,
+  plan: ScanPlan,
   format: PayloadSettings['format'],
 ): Promise<AvroType | Set<string> | undefined> {
-  const values = new ValueReader(sources, [], format, '');
-  const block = createBlock({ columns: [], timezone: 'UTC' }, 1);
+  // With the plan's columns, a writer also tells of those that later versions in the registry added.
+  const { block, columns } = new BlockWriter(plan);
+  const values = new ValueReader(sources, columns, format, '');
   const misses = new Misses();
   const paths = new Set<string>();
   const listed = new WeakSet<RowShape>();
@@ -60,7 +65,8 @@ async function sample(
       for (; state === UNKNOWN_SCHEMA; state = values.read(cursor, misses, block, 0)) {
         await values.writers.lookUp(cursor, misses);
       }
-      const schema = format === 'json' ? undefined : values.writers.find(cursor, misses)?.schema;
+      const writer = format === 'json' ? undefined : values.writers.find(cursor, misses);
+      const schema = writer?.declared ?? writer?.schema;
       last = schema ?? last;
       if (schema || state !== DECODED) continue;
       jsonRecords++;

@@ -14,6 +14,7 @@ import {
   hasSingleObjectPrefix,
   SINGLE_OBJECT_BYTES,
 } from './framing.ts';
+import { keyPathOf } from './payload-settings.ts';
 import type { Registry } from './registry.ts';
 import { RegistryWriters, type Wanted } from './registry-writers.ts';
 import type { SchemaTopic } from './schema-topic.ts';
@@ -148,7 +149,7 @@ export class Writers {
   }
 
   private evolved(registry: Registry, schema: AvroType): Promise<AvroType | undefined> {
-    const paths = this.columns.flatMap(({ path }) => path || []);
+    const paths = this.columns.flatMap(({ path }) => (path && keyPathOf(path) === undefined ? path : []));
     return withLaterFields(schema, paths, registry.versionsOf(`${this.sources.topic}-${this.part}`));
   }
 

@@ -103,7 +103,7 @@ it('asks once for each id where the registry does not list them', async () => {
   const garbage = Array.from({ length: 400 }, (_, index) => v1Row(100 + (index % 40)));
   const outcomes = await (await scanWith(catalog))([...garbage, v1Row(registry.add('a', V1))]);
   expect(outcomes.at(-1)).toEqual([1, null]);
-  expect(registry.requests).toHaveLength(42);
+  expect(registry.requests).toHaveLength(43);
 });
 
 it('does not hold an earlier miss against an id that is registered later', async () => {
