@@ -28,10 +28,7 @@ export class BatchBuilder {
       );
     }
     let payload = sizedLength(key) + sizedLength(value) + varintLength(headers.length);
-    for (const [name, bytes] of headers) {
-      const nameLength = Buffer.byteLength(name);
-      payload += varintLength(nameLength) + nameLength + sizedLength(bytes);
-    }
+    for (const [name, bytes] of headers) payload += sizedLength(encodedName(name)) + sizedLength(bytes);
     const fits =
       this.at + payload <= BATCH_BYTES && Math.abs(timestampMs - this.baseTimestamp) < MAX_DELTA_MS;
     if (this.count > 0 && !fits) this.endBatch();
@@ -49,8 +46,7 @@ export class BatchBuilder {
     this.sized(value);
     this.varint(headers.length);
     for (const [name, bytes] of headers) {
-      this.varint(Buffer.byteLength(name));
-      this.at += this.bytes.write(name, this.at);
+      this.sized(encodedName(name));
       this.sized(bytes);
     }
   }
@@ -115,4 +111,18 @@ function varintLength(value: number): number {
 
 function sizedLength(bytes: Uint8Array | null): number {
   return bytes ? varintLength(bytes.length) + bytes.length : 1;
+}
+
+const CACHED_NAMES = 1000;
+const names = new Map<string, Buffer>();
+
+/** Records repeat the same few header names, and encoding one costs more than copying the whole record. */
+function encodedName(name: string): Buffer {
+  let bytes = names.get(name);
+  if (!bytes) {
+    if (names.size >= CACHED_NAMES) names.clear();
+    bytes = Buffer.from(name);
+    names.set(name, bytes);
+  }
+  return bytes;
 }

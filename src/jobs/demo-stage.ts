@@ -41,9 +41,10 @@ export class Stage {
       partitions,
     }));
     // Simulated times are long past, and any retention would delete the records at once.
-    await bus.ensureTopics(
-      [...inputs, ...ownTopics(contract)].map((topic) => ({ ...topic, retentionMs: Infinity })),
-    );
+    await bus.ensureTopics([
+      ...inputs.map((topic) => ({ ...topic, retentionMs: Infinity })),
+      ...ownTopics(contract),
+    ]);
     await settle(this.workers);
     let day = 0;
     for (const { nowMs, writes, clears } of this.estate.ticks()) {

@@ -51,7 +51,8 @@ export class Outbox {
     value: Buffer | null,
     headers?: readonly Header[],
   ): void {
-    this.builder(topic, partition).add(Buffer.from(key), value, this.now(), headers);
+    // Retention goes by the real clock, also when the run's clock is simulated.
+    this.builder(topic, partition).add(Buffer.from(key), value, Date.now(), headers);
     this.bytes += value?.length ?? 0;
   }
 

@@ -12,7 +12,8 @@ const RHYTHM_OFF = 0.2;
 type History = [seen: number[], accepted: number[]];
 
 export interface Seasonal {
-  slots: Record<string, History>;
+  /** By slot: the history of all days, then that of each weekday. Slots without windows are holes. */
+  slots: ((History | null)[] | null)[];
   weekly: boolean;
   /** Windows unlike the days before them, and those of them that were like the weeks before. */
   surprises: number;
@@ -22,9 +23,9 @@ export interface Seasonal {
 
 export interface Slot {
   readonly day: number;
-  readonly ofDay: string;
+  readonly ofDay: number;
   /** Absent for windows longer than a day. */
-  readonly ofWeek?: string;
+  readonly weekday?: number;
   /** The contract's count for this slot. */
   readonly seed?: number;
   /** The relative difference below which two counts are alike. */
@@ -38,19 +39,19 @@ export interface Expectation {
 }
 
 export function createSeasonal(): Seasonal {
-  return { slots: {}, weekly: false, surprises: 0, explained: 0, day: 0 };
+  return { slots: [], weekly: false, surprises: 0, explained: 0, day: 0 };
 }
 
 /** Call before `expect`, so that the first quiet weekend after a known one is already understood. */
 export function searchRhythm(state: Seasonal, slot: Slot, count: number): void {
-  if (!slot.ofWeek) return;
+  if (slot.weekday === undefined) return;
   const fade = DAILY_FADE ** Math.max(0, slot.day - state.day);
   state.day = slot.day;
   state.surprises *= fade;
   state.explained *= fade;
 
-  const [days] = historyOf(state, slot.ofDay);
-  const [weeks] = historyOf(state, slot.ofWeek);
+  const [days] = historyOf(state, slot);
+  const [weeks] = historyOf(state, slot, slot.weekday);
   // One week is not enough to overrule a printed count.
   if (weeks.length < (slot.seed === undefined ? 1 : 2) || alike(count, median(days), slot)) return;
   const weekly = median(weeks);
@@ -62,8 +63,8 @@ export function searchRhythm(state: Seasonal, slot: Slot, count: number): void {
 }
 
 export function expect(state: Seasonal, slot: Slot): Expectation | undefined {
-  if (state.weekly && slot.ofWeek) {
-    const [seen, accepted] = historyOf(state, slot.ofWeek);
+  if (state.weekly && slot.weekday !== undefined) {
+    const [seen, accepted] = historyOf(state, slot, slot.weekday);
     // The days that revealed the rhythm fired under the daily baseline, so few of them were accepted.
     const weeks = accepted.length >= 2 ? accepted : seen;
     if (weeks.length > 0) {
@@ -71,7 +72,7 @@ export function expect(state: Seasonal, slot: Slot): Expectation | undefined {
       return { count: median(weeks), basis: settled ? 'learned' : 'immature', weekly: true };
     }
   }
-  const [, days] = historyOf(state, slot.ofDay);
+  const [, days] = historyOf(state, slot);
   if (slot.seed !== undefined) {
     const padded = [...days, ...new Array<number>(DAYS - days.length).fill(slot.seed)];
     return { count: median(padded), basis: 'printed', weekly: false };
@@ -82,20 +83,20 @@ export function expect(state: Seasonal, slot: Slot): Expectation | undefined {
 }
 
 export function record(state: Seasonal, slot: Slot, count: number, accept: boolean): void {
-  for (const [name, limit] of [
-    [slot.ofDay, DAYS],
-    [slot.ofWeek, WEEKS],
-  ] as const) {
-    if (name === undefined) continue;
-    const [seen, accepted] = historyOf(state, name);
+  const add = ([seen, accepted]: History, limit: number): void => {
     remember(seen, count, limit);
     if (accept) remember(accepted, count, limit);
-  }
+  };
+  add(historyOf(state, slot), DAYS);
+  if (slot.weekday !== undefined) add(historyOf(state, slot, slot.weekday), WEEKS);
 }
 
-function historyOf(state: Seasonal, name: string): History {
-  state.slots[name] ??= [[], []];
-  return state.slots[name];
+function historyOf({ slots }: Seasonal, { ofDay }: Slot, weekday = -1): History {
+  const histories = slots[ofDay] ?? [];
+  const history = histories[weekday + 1] ?? [[], []];
+  slots[ofDay] = histories;
+  histories[weekday + 1] = history;
+  return history;
 }
 
 function alike(count: number, usual: number, { tolerance }: Slot): boolean {

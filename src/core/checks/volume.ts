@@ -90,11 +90,11 @@ export const volume = checkKind({
 function slotOf(table: TableSetup, startMs: number, seeds: number[] | undefined, { warn }: Thresholds): Slot {
   const { day, weekday, timeOfDayMs } = localTime(table.zone, startMs);
   // Windows under a minute share slots, which bounds the state.
-  const ofDay = String(Math.floor(timeOfDayMs / Math.max(table.grid.sizeMs, MINUTE_MS)));
+  const ofDay = Math.floor(timeOfDayMs / Math.max(table.grid.sizeMs, MINUTE_MS));
   return {
     day,
     ofDay,
-    ofWeek: table.grid.sizeMs <= DAY_MS ? `${ofDay}/${weekday}` : undefined,
+    weekday: table.grid.sizeMs <= DAY_MS ? weekday : undefined,
     seed: seeds?.[Math.floor((timeOfDayMs * seeds.length) / DAY_MS)],
     tolerance: warn,
   };

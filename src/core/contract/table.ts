@@ -54,6 +54,8 @@ export interface Table {
   /** Set when other tables refer to it. `parts` are the vectors of its key. */
   readonly asParent: { parts: readonly number[]; keepMs: number; seedFile: string | undefined } | undefined;
   readonly checks: readonly Check[];
+  /** The checks' settings as text, to tell whether they have been edited. */
+  readonly checkSettings: string;
   /** What the checks read. */
   readonly reads: readonly ColumnRequest[];
   /** Every column that the contract names, and where. */
@@ -149,6 +151,10 @@ export function buildTable(name: string, { contract, problems, resolvePath }: Su
     parents: [...parents],
     asParent: isParent && parts ? { parts, keepMs: given.keepKeys ?? Infinity, seedFile } : undefined,
     checks,
+    checkSettings: JSON.stringify([
+      given.key,
+      ...Object.keys(CHECK_KINDS).map((key) => given[key as keyof typeof CHECK_KINDS]),
+    ]),
     reads,
     mentions,
   };

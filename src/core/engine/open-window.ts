@@ -37,8 +37,8 @@ export class OpenWindow {
   readonly counts = noRecords();
   /** In the order of the table's checks. */
   readonly summaries: unknown[];
-  /** By partition, with holes. */
-  readonly shares: (Share | undefined)[] = [];
+  /** By partition. A table may have thousands of files, of which a window sees few. */
+  readonly shares = new Map<number, Share>();
 
   constructor(
     private readonly table: Table,
@@ -52,14 +52,14 @@ export class OpenWindow {
   /** Takes the records `rows[from]` up to `rows[to]`, which ascend. It may overwrite that part of `rows`. */
   add(partition: number, { block, times, cursor }: Booked, rows: Int32Array, from: number, to: number): void {
     const { counts, startMs } = this;
-    this.shares[partition] ??= {
+    const share = this.shares.get(partition) ?? {
       cursor,
       first: block.offsets[rows[from]],
       last: 0,
       faults: [],
       lastFault: 0,
     };
-    const share = this.shares[partition];
+    this.shares.set(partition, share);
     share.last = block.offsets[rows[to - 1]];
 
     let decoded = from;
@@ -99,27 +99,30 @@ export class OpenWindow {
     for (const [at, check] of this.table.checks.entries())
       check.summary.merge(this.summaries[at], earlier.summaries[at]);
     earlier.shares.forEach((share, partition) => {
-      if (!share) return;
-      const own = this.shares[partition] ?? { last: 0, lastFault: 0, faults: [] };
-      this.shares[partition] = {
+      const own = this.shares.get(partition) ?? { last: 0, lastFault: 0, faults: [] };
+      this.shares.set(partition, {
         ...share,
         last: Math.max(share.last, own.last),
         lastFault: Math.max(share.lastFault, own.lastFault),
         faults: [...share.faults, ...own.faults].slice(0, QUOTED_FAULTS),
-      };
+      });
     });
   }
 
   offsets(): OffsetRange[] {
-    return this.shares.flatMap((share, partition) =>
-      share ? [{ partition, from: String(share.first), to: String(share.last) }] : [],
-    );
+    return this.orderedShares().map(({ partition, first, last }) => ({
+      partition,
+      from: String(first),
+      to: String(last),
+    }));
+  }
+
+  private orderedShares(): (Share & { partition: number })[] {
+    return [...this.shares].sort(([a], [b]) => a - b).map(([partition, share]) => ({ ...share, partition }));
   }
 
   faults(): Required<Pick<QuarantineEvent, 'offsets' | 'records'>> {
-    const faulty = this.shares.flatMap((share, partition) =>
-      share?.faults.length ? [{ ...share, partition }] : [],
-    );
+    const faulty = this.orderedShares().filter(({ faults }) => faults.length > 0);
     return {
       offsets: faulty.map(({ partition, faults, lastFault }) => ({
         partition,

@@ -60,6 +60,8 @@ export class TableEngine {
   private readonly judge: Judge;
   private judged = 0;
   private ingested = 0;
+  /** Kept for files, which may be thousands and move only through `ingest` and `raise`. */
+  private fileFrontierMs: number | undefined;
 
   constructor(
     private readonly contract: Contract,
@@ -94,7 +96,7 @@ export class TableEngine {
 
   /** The largest event time seen. */
   get latestMs(): number {
-    return Math.max(...this.bookers.map((booker) => booker.latestMs));
+    return this.bookers.reduce((most, each) => Math.max(most, each.latestMs), -Infinity);
   }
 
   /** Records that have been read and wait for a verdict. */
@@ -104,17 +106,23 @@ export class TableEngine {
 
   /** The earliest of the partitions' frontiers. */
   get frontierMs(): number {
-    return this.bookers.length > 0 ? Math.min(...this.bookers.map((booker) => booker.frontierMs)) : -Infinity;
+    if (this.bookers.length === 0) return -Infinity;
+    const ms =
+      this.fileFrontierMs ?? this.bookers.reduce((least, each) => Math.min(least, each.frontierMs), Infinity);
+    if (this.options.source === 'file') this.fileFrontierMs = ms;
+    return ms;
   }
 
   ingest(partition: number, block: RowBlock, nowMs: number): void {
     this.ingested += block.count;
+    this.fileFrontierMs = undefined;
     this.bookers[partition].book(block, nowMs);
   }
 
   /** Rules on the records that wait for neighbours, then moves the partition's frontier up to `toMs`. */
   raise(partition: number, toMs: number, nowMs: number): void {
-    this.bookers[partition].settle(this.latestMs, nowMs);
+    this.fileFrontierMs = undefined;
+    if (this.bookers[partition].heldRecords > 0) this.bookers[partition].settle(this.latestMs, nowMs);
     this.bookers[partition].raise(toMs);
     this.placeEarlyRecords(partition);
   }
@@ -179,15 +187,9 @@ export class TableEngine {
 
   /** A live view: serialise it before going on. Open windows are left out, to be read again. */
   save(): EngineState {
-    const open = this.windows.all();
-    const scripts = this.bookers.map((booker, partition) => {
-      let cursor = booker.cursor();
-      for (const { shares } of open) {
-        const earlier = shares[partition]?.cursor;
-        if (earlier && earlier.offset < cursor.offset) cursor = earlier;
-      }
-      return booker.scriptFrom(cursor);
-    });
+    const scripts = this.bookers.map((booker, partition) =>
+      booker.scriptFrom(this.windows.cursorOf(partition) ?? booker.cursor()),
+    );
     const closedThroughMs = this.closedThroughMs > -Infinity ? this.closedThroughMs : null;
     return { closedThroughMs, scripts, judge: this.judge.save() };
   }
@@ -208,7 +210,9 @@ export class TableEngine {
 
   private judgeWindow(open: OpenWindow, keys: KeyHistory, revision: number, { idle, backfill }: Closing) {
     const { index, startMs, endMs, counts } = open;
-    const lost = this.bookers.some(({ resumedMs }) => typeof resumedMs === 'number' && startMs <= resumedMs);
+    const lost =
+      this.options.source === 'log' &&
+      this.bookers.some(({ resumedMs }) => typeof resumedMs === 'number' && startMs <= resumedMs);
     const partial = lost || startMs > this.table.grid.startOf(index);
     const scheduled = this.table.schedule !== undefined;
     const window = { index, startMs, endMs, counts, partial, idle, scheduled, keys, parents: this.parents };

@@ -1,6 +1,7 @@
 import type { Table } from '../contract/table.ts';
 import { BLOCK_ROWS } from '../rows.ts';
 import type { Booked } from './booker.ts';
+import type { Cursor } from './decisions.ts';
 import { OpenWindow, recordsIn } from './open-window.ts';
 
 const groupOfRow = new Int32Array(BLOCK_ROWS);
@@ -13,6 +14,8 @@ export class WindowSet {
   private readonly byIndex = new Map<number, OpenWindow>();
   /** By partition: records from before its first usable time. */
   private readonly unplaced = new Map<number, OpenWindow>();
+  /** By partition: the open windows in the order that it first reached them. */
+  private readonly entered: Set<OpenWindow>[] = [];
   /** Descending, and sorted only when asked for. */
   private order: number[] | undefined = [];
 
@@ -41,11 +44,18 @@ export class WindowSet {
     return this.byIndex.get(index);
   }
 
+  /** From where the partition must be read again to rebuild the open windows; undefined if it has no part in them. */
+  cursorOf(partition: number): Cursor | undefined {
+    const [first] = this.entered[partition] ?? [];
+    return first?.shares[partition]?.cursor;
+  }
+
   /** Removes the window, which must be the first or an empty one before it. */
   take(index: number): OpenWindow {
     if (this.firstIndex === index) this.sorted().pop();
     const window = this.byIndex.get(index) ?? this.create(index);
     this.byIndex.delete(index);
+    for (const windows of this.entered) windows?.delete(window);
     return window;
   }
 
@@ -74,8 +84,13 @@ export class WindowSet {
     for (let row = 0; row < count; row++) groupedRows[ends[groupOfRow[row]]++] = row;
     for (const [window, at] of groups) {
       const start = at === 0 ? 0 : ends[at - 1];
-      if (window) window.add(partition, booked, groupedRows, start, ends[at]);
-      else this.skipped += ends[at] - start;
+      if (!window) {
+        this.skipped += ends[at] - start;
+        continue;
+      }
+      window.add(partition, booked, groupedRows, start, ends[at]);
+      this.entered[partition] ??= new Set();
+      this.entered[partition].add(window);
     }
   }
 
@@ -87,6 +102,8 @@ export class WindowSet {
     if (window) window.absorb(early);
     else this.skipped += recordsIn(early.counts);
     this.unplaced.delete(partition);
+    const rest = [...this.entered[partition]].filter((each) => each !== early);
+    this.entered[partition] = new Set(window ? [window, ...rest] : rest);
   }
 
   private unplacedOf(partition: number): OpenWindow {

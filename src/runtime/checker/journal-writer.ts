@@ -33,7 +33,8 @@ export class JournalWriter {
   keyBytes = 0;
   private steps: Step[] = [];
   private keys: Int32Array[] = [];
-  private snapshot: JournalEntry['snapshot'];
+  /** As JSON, since judging goes on to change the state in place. */
+  private snapshot: string | undefined;
   /** The contract or the topic may have changed while no checker ran, so a replay must be able to start here. */
   private snapshotDue = true;
   private fromMs: number | null;
@@ -60,7 +61,7 @@ export class JournalWriter {
     const { engine, place } = this;
     if (this.needsSnapshot(window, nowMs)) {
       const { judge } = this.steps.length > 0 ? this.seal() : engine.save();
-      this.snapshot = structuredClone(judge ?? undefined);
+      this.snapshot = JSON.stringify(judge);
       this.snapshotDue = false;
       const startMs = Math.max(engine.table.grid.startOf(window), engine.closedThroughMs);
       place.index.marks.push({ startMs, writtenMs: nowMs, record: place.index.next, offset: this.endOffset });
@@ -97,11 +98,12 @@ export class JournalWriter {
       fromMs: this.fromMs,
       scripts: engine.bookers.map((booker, partition) => booker.scriptFrom(this.cursors[partition])),
       broken: this.broken,
-      snapshot: this.snapshot,
       keyColumns: keyColumnsOf(engine.table),
       steps: this.steps,
     };
-    appendToLog(place.outbox, place.topic, place.index, packBlob(JSON.stringify(entry), this.keys));
+    const rest = JSON.stringify(entry);
+    const header = this.snapshot === undefined ? rest : `{"snapshot":${this.snapshot},${rest.slice(1)}`;
+    appendToLog(place.outbox, place.topic, place.index, packBlob(header, this.keys));
     this.steps = [];
     this.keys = [];
     this.keyBytes = 0;

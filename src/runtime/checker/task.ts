@@ -1,6 +1,5 @@
 /** One table's loop: fetch, let the clock decide, close what is ready, commit. */
 import type { Fetched, Position } from '../../bus/port.ts';
-import { idOf } from '../../core/checks/check.ts';
 import type { Observation } from '../../core/engine/closer.ts';
 import { SECOND_MS } from '../../core/time/zone.ts';
 import { FETCH_BYTES } from '../read.ts';
@@ -173,8 +172,7 @@ export class CheckerTask implements Task {
   private staticContents(): string {
     const { engine, info } = this.parts;
     const window = engine.windows.find(0);
-    const checks = engine.table.checks.map((check) => `${idOf(check)} ${check.identity}`);
-    return JSON.stringify([info?.id, window?.counts, window?.offsets(), checks]);
+    return JSON.stringify([info?.id, window?.counts, window?.offsets(), engine.table.checkSettings]);
   }
 
   private async revise(): Promise<boolean> {

@@ -14,13 +14,21 @@ export interface GateMarks {
   readonly reason: string;
 }
 
+/** Consecutive rows nearly always share their window and reason, so those two are encoded once. */
+let shared: { window: string; reason: string; headers: Header[] } | undefined;
+
 export function withMarks(own: readonly Header[], { source, window, reason }: GateMarks): Header[] {
-  return [
-    ...own,
-    [NAMES[0], Buffer.from(source)],
-    [NAMES[1], Buffer.from(window)],
-    [NAMES[2], Buffer.from(reason)],
-  ];
+  if (shared?.window !== window || shared.reason !== reason) {
+    shared = {
+      window,
+      reason,
+      headers: [
+        [NAMES[1], Buffer.from(window)],
+        [NAMES[2], Buffer.from(reason)],
+      ],
+    };
+  }
+  return [...own, [NAMES[0], Buffer.from(source)], shared.headers[0], shared.headers[1]];
 }
 
 /** Undefined for a record that the gate did not write. */
