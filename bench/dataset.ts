@@ -13,7 +13,7 @@ const TABLES = ['accounts', 'orders'] as const;
 export class Dataset {
   readonly records: number;
   readonly folder: string;
-  /** Of the Avro values, once they are written. */
+  /** Of the values, once they are written. */
   bytes = 0;
   private contracts = 0;
 
@@ -53,8 +53,8 @@ export class Dataset {
     return path;
   }
 
-  /** `batchRows` is how many rows a producer gathers for each partition. */
-  async writeTo(bus: Bus, batchRows = 1000): Promise<void> {
+  /** `batchRows` is how many rows a producer gathers for each partition. Orders are Avro unless `encode` is given. */
+  async writeTo(bus: Bus, batchRows = 1000, encode?: (order: Row) => Buffer): Promise<void> {
     await bus.ensureTopics(TABLES.map((table) => ({ name: this.topic(table), partitions: PARTITIONS })));
     const outlets = Object.fromEntries(
       TABLES.map((table) => {
@@ -84,9 +84,10 @@ export class Dataset {
     for (const [table, row] of rowsOf(this.shape, this.rows, this.startMs)) {
       const outlet = outlets[table];
       const { builder, batches } = outlet.partitions[outlet.rows % PARTITIONS];
-      const length = outlet.type.encode(row, scratch);
-      builder.add(null, scratch.subarray(0, length), nowMs);
-      this.bytes += length;
+      const value =
+        encode && table === 'orders' ? encode(row) : scratch.subarray(0, outlet.type.encode(row, scratch));
+      builder.add(null, value, nowMs);
+      this.bytes += value.length;
       if ((Math.floor(outlet.rows++ / PARTITIONS) + 1) % batchRows === 0) batches.push(...builder.finish());
       if (outlet.rows % 60_000 === 0) await flush();
     }

@@ -11,6 +11,7 @@ import type { Bus } from '../src/bus/port.ts';
 import { startKafka } from '../test/support/kafka/cluster.ts';
 import { Dataset } from './dataset.ts';
 import { countsOf, type Measured, measure, medianOf, printRow, report, SENTINEL } from './measure.ts';
+import { payloads } from './payloads.ts';
 import { SHAPES, type Shape, START_MS } from './shapes.ts';
 import { takeover } from './takeover.ts';
 
@@ -151,6 +152,7 @@ const SECTIONS: Record<string, () => Promise<void>> = {
     report('replay --day', countsOf(replayed).rows, replayed);
   },
 
+  payloads: () => payloads(scratch, rows / 10, runs),
   demo: () => demo(10),
   takeover: () => onKafka((bus, brokers) => takeover(bus, brokers, scratch, rows)),
   'long-demo': () => demo(60),
@@ -178,7 +180,7 @@ const SECTIONS: Record<string, () => Promise<void>> = {
   },
 };
 
-const QUICK = ['embedded', 'kafka', 'shapes', 'files', 'operations', 'demo'];
+const QUICK = ['embedded', 'kafka', 'shapes', 'payloads', 'files', 'operations', 'demo'];
 
 try {
   const unknown = positionals.find((name) => !Object.hasOwn(SECTIONS, name));

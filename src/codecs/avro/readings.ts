@@ -11,7 +11,7 @@ import { plainDecimal } from '../plain-decimal.ts';
 import { epochFromNumber, parseTime } from '../time-text.ts';
 import { type Column, clearEntry, type ValueColumn } from './block-writer.ts';
 import { decimalNumber, fingerprintDecimal } from './decimal.ts';
-import { type AvroType, LIMITS, type Logical } from './model.ts';
+import { type AvroType, LIMITS, type Logical, UNITS_PER_MS } from './model.ts';
 import { doubleAt, floatAt, HIGH, LOW, last, lastLong, readInt, readSize, startsWith } from './wire.ts';
 
 /**
@@ -22,6 +22,8 @@ export type Store = (bytes: Buffer, from: number, to: number, row: number) => vo
 type ReadNumber = (bytes: Buffer, from: number, to: number) => number;
 
 const MAX_DATE_MS = 8.64e15;
+/** From here on, a bare number is in nanoseconds. */
+const SMALLEST_NANOS = 1e17;
 /** Drivers write an infinite timestamp as a long at or near its limit, which nanoseconds would put in 2262. */
 const INFINITE_TIME = 9.2233720368e18;
 /** What Debezium writes in an update for a large value that has not changed. */
@@ -92,10 +94,13 @@ function wholeMs(epochMs: number): number {
 function integerStore(logical: Logical | undefined, column: Column): Store {
   const { kinds, keys, numbers } = column;
   if (column.as === 'time') {
-    const store = logical ? logicalTimeStore(logical, column) : numberStore(lastLong, column);
-    return (bytes, from, to, row) => {
-      if (Math.abs(lastLong()) < INFINITE_TIME) store(bytes, from, to, row);
-      else kinds[row] = PRESENT;
+    if (logical) return logicalTimeStore(logical, column);
+    return (_bytes, _from, _to, row) => {
+      const value = lastLong();
+      const size = Math.abs(value);
+      kinds[row] = PRESENT;
+      if (size < SMALLEST_NANOS) numbers[row] = epochFromNumber(value);
+      else if (size < INFINITE_TIME) numbers[row] = floorLastLong(UNITS_PER_MS.nanos);
     };
   }
   if (column.as === 'key') {
@@ -118,8 +123,10 @@ function logicalTimeStore(logical: Logical, column: Column): Store {
   const unitsPerMs = logical.name === 'timestamp' ? logical.unitsPerMs : 1;
   const msPerUnit = logical.name === 'date' ? DAY_MS : 1;
   return (_bytes, _from, _to, row) => {
-    const ms = wholeMs(unitsPerMs === 1 ? lastLong() * msPerUnit : floorLastLong(unitsPerMs));
+    const value = lastLong();
     kinds[row] = PRESENT;
+    if (Math.abs(value) >= INFINITE_TIME) return;
+    const ms = wholeMs(unitsPerMs === 1 ? value * msPerUnit : floorLastLong(unitsPerMs));
     numbers[row] = zone && !Number.isNaN(ms) ? zone.toEpoch(ms) : ms;
   };
 }

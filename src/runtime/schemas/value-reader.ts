@@ -1,7 +1,7 @@
 import type { Column } from '../../codecs/avro/block-writer.ts';
 import { shapeOf } from '../../codecs/avro/shape.ts';
 import { JsonPayload } from '../../codecs/json/payload.ts';
-import { startsAsObject } from '../../codecs/json/syntax.ts';
+import { CLOSE_OBJECT, startsAsObject } from '../../codecs/json/syntax.ts';
 import type { RecordCursor } from '../../codecs/record-batch.ts';
 import { DECODED, type RowBlock, type RowShape, TOMBSTONE, UNDECODABLE } from '../../core/rows.ts';
 import { APICURIO_BYTES, CONFLUENT_BYTES } from './framing.ts';
@@ -58,7 +58,7 @@ export class ValueReader {
       block.shapes[row] = writer === this.lastWriter ? this.lastShape : this.shapeOf(writer);
       return DECODED;
     }
-    const isJson = writer.schema && writer.prefixBytes === 0 && startsAsObject(bytes, start, end);
+    const isJson = writer.schema && bytes[end - 1] === CLOSE_OBJECT && startsAsObject(bytes, start, end);
     const explained = this.writers.explain(reason, writer, bytes, start, end);
     block.faults.set(row, isJson ? `${explained}; if these rows are JSON, set \`format: json\`` : explained);
     return UNDECODABLE;

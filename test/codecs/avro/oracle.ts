@@ -69,6 +69,8 @@ function timeOf(value, logicalType) {
   const isInfinite = typeof value === 'bigint' && Math.abs(Number(value)) >= 9.2233720368e18;
   if (isInfinite || logicalType.startsWith('time-')) return Number.NaN;
   const [, local, unit] = /^(local-)?timestamp-(.*)/.exec(logicalType) ?? [];
+  if (!unit && typeof value === 'bigint' && Math.abs(Number(value)) >= 1e17)
+    return timeOf(value, 'timestamp-nanos');
   if (!unit && logicalType !== 'date') return epochFromNumber(Number(value));
   const divisor = { millis: 1n, micros: 1000n, nanos: 1_000_000n }[unit];
   const long = BigInt(value);
