@@ -25,8 +25,8 @@ export interface DemoResult extends Scorecard {
   cleanReader: CleanReading;
 }
 
-/** Gating the one large table would only make the demo slower. */
-const GATED = ['customers', 'invoices', 'payments'];
+/** Gating the two large tables would only make the demo slower. */
+const GATED = ['customers', 'payments'];
 
 /** Generates the estate, judges it in simulated time, and marks the checker against what was injected. */
 export async function demo(options: DemoOptions = {}): Promise<DemoResult> {

@@ -47,7 +47,7 @@ export class WindowSet {
   /** From where the partition must be read again to rebuild the open windows; undefined if it has no part in them. */
   cursorOf(partition: number): Cursor | undefined {
     const [first] = this.entered[partition] ?? [];
-    return first?.shares[partition]?.cursor;
+    return first?.shares.get(partition)?.cursor;
   }
 
   /** Removes the window, which must be the first or an empty one before it. */

@@ -1,7 +1,7 @@
 /**
- * How all durable state is stored: a JSON header and a binary payload, cut into records that a broker accepts.
+ * How all durable state is stored: a JSON header, gzipped if long, and a binary payload, cut into records that a broker accepts.
  *
- *   record: format:u8 part:u32 parts:u32 bytes      blob: headerLength:u32 gzip(header) payload
+ *   record: format:u8 part:u32 parts:u32 bytes      blob: headerLength:u32 header payload
  */
 import { gunzipSync, gzipSync } from 'node:zlib';
 import type { LogRecord } from '../../codecs/record-batch.ts';
@@ -10,10 +10,13 @@ import { SentinelError } from '../../core/errors.ts';
 export const STATE_FORMAT = 1;
 const PREFIX_BYTES = 9;
 const PART_BYTES = 480 * 1024;
+/** Setting up gzip costs more than it saves on a header shorter than this. */
+const PLAIN_HEADER_LENGTH = 4096;
+const GZIP_MAGIC = 0x1f;
 
 /** `header` is JSON text. Returns the values of the blob's records. */
 export function packBlob(header: string, payload: readonly ArrayBufferView[] = []): Buffer[] {
-  const packed = gzipSync(header, { level: 1 });
+  const packed = header.length < PLAIN_HEADER_LENGTH ? Buffer.from(header) : gzipSync(header, { level: 1 });
   const length = Buffer.allocUnsafe(4);
   length.writeUInt32BE(packed.length);
   const views = payload.map((view) => new Uint8Array(view.buffer, view.byteOffset, view.byteLength));
@@ -41,7 +44,8 @@ export class Blob {
 
   header<Header>(): Header {
     try {
-      return JSON.parse(gunzipSync(this.bytes.subarray(4, this.payloadAt)).toString());
+      const packed = this.bytes.subarray(4, this.payloadAt);
+      return JSON.parse((packed[0] === GZIP_MAGIC ? gunzipSync(packed) : packed).toString());
     } catch (cause) {
       throw foreignRecord(this.place, cause);
     }
