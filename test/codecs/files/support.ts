@@ -1,6 +1,7 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import fc from 'fast-check';
 import { afterAll, expect } from 'vitest';
 import { openTableFile } from '../../../src/codecs/files/index.ts';
 import { fingerprintText } from '../../../src/core/fingerprint.ts';
@@ -60,3 +61,28 @@ export async function read(path, plan, options = {}) {
 }
 
 export const refusal = (message, code = 'file') => ({ code, message: expect.stringMatching(message) });
+
+export async function shapesOf(path) {
+  const shapes = [];
+  const file = await openTableFile(path, { wanted: [] });
+  await file.scan(planOf([]), (block) => shapes.push(...block.shapes.slice(0, block.count)));
+  return shapes;
+}
+
+/** With any byte changed, reading gives rows or an error of ours that names the file. */
+export async function expectSurvivesDamage(bytes, plan, numRuns = 200) {
+  const path = save('');
+  let refused = 0;
+  const damage = fc.tuple(fc.noBias(fc.nat(bytes.length - 1)), fc.integer({ min: 1, max: 255 }));
+  await fc.assert(
+    fc.asyncProperty(damage, async ([at, bits]) => {
+      writeFileSync(path, bytes.with(at, bytes[at] ^ bits));
+      await read(path, plan).catch((error) => {
+        refused++;
+        expect(error).toMatchObject({ name: 'SentinelError', message: expect.stringContaining(path) });
+      });
+    }),
+    { seed: 11, numRuns },
+  );
+  expect(refused).toBeGreaterThan(numRuns / 10);
+}
