@@ -2,6 +2,7 @@ import { type ProducedTable, produceFiles } from '../../producers/files/index.ts
 import { openTableFile } from '../codecs/files/index.ts';
 import { requireColumns } from '../core/contract/contract.ts';
 import { planOf } from '../core/contract/table.ts';
+import { SentinelError } from '../core/errors.ts';
 import { type FilesOptions, tablesWithFiles, withFiles } from './files.ts';
 import { type BusOptions, type ContractOptions, type Listeners, withContext } from './workspace.ts';
 
@@ -23,6 +24,14 @@ function produceTables(options: ProduceOptions): Promise<ProducedTable[]> {
   return withContext(options, async ({ contract, bus, catalog, now }) => {
     const tables = [];
     for (const { table, paths } of tablesWithFiles(contract, options)) {
+      if (table.format === 'json' || table.envelope === 'debezium') {
+        const setting = table.format === 'json' ? 'format: json' : 'envelope: debezium';
+        const problem = `Rows are written as plain Avro, which table ${table.name} could not read`;
+        throw new SentinelError(
+          'contract',
+          `${problem}. Remove its \`${setting}\`, or use \`sentinel check\`.`,
+        );
+      }
       const file = { ...table.file, wanted: table.mentions.map(({ column }) => column) };
       for (const path of paths)
         requireColumns(contract, table.mentions, (await openTableFile(path, file)).columns, path);

@@ -1,4 +1,8 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { produce } from '../../../src/jobs/produce.ts';
+import { tempFolder } from '../../codecs/avro/support.ts';
 import { readTopic } from '../support/log.ts';
 import { checkOf, hourOf, msAt } from '../support/runner.ts';
 import { stageOf } from '../support/stage.ts';
@@ -69,5 +73,15 @@ test.each(['debezium', 'upsert'] as const)(
     ]);
     const [clean] = await readTopic(stage.bus, 'customers.clean');
     expect(clean.map(({ value }) => value)).toEqual(feed.map(({ value }) => value));
+  },
+);
+
+test.each(['format: json', 'envelope: debezium'])(
+  'produce writes no plain Avro to a table with %s',
+  async (setting) => {
+    const [contract, file] = ['sentinel.yaml', 't.csv'].map((name) => join(tempFolder(), name));
+    writeFileSync(contract, `tables: { t: { ${setting} } }`);
+    writeFileSync(file, 'id,n\n1,2\n');
+    await expect(produce({ contract, files: { t: file } })).rejects.toThrow(`Remove its \`${setting}\``);
   },
 );
