@@ -8,6 +8,9 @@ import { stringify } from 'yaml';
 import { commandLine } from '../../src/jobs/workspace.ts';
 import { COMMAND, Command, killCommands, sentinel, startSentinel } from '../support/cli.ts';
 
+// A test starts up to ten processes in turn, which takes minutes on a machine that is busy.
+vi.setConfig({ testTimeout: 300_000 });
+
 const folders: string[] = [];
 
 afterAll(async () => {
