@@ -1,5 +1,5 @@
 /** The kafka-topics, kafka-configs and kafka-acls commands that set a cluster up for a contract. */
-import { settingsOf } from '../bus/kafka/requests/create-topics.ts';
+import { settingsOf } from '../bus/kafka/topic-settings.ts';
 import type { Bus, TopicSpec } from '../bus/port.ts';
 import type { Contract } from '../core/contract/contract.ts';
 import { hasCode, SentinelError } from '../core/errors.ts';

@@ -17,6 +17,8 @@ import { SentinelError } from '../errors.ts';
 import type { Locate } from './problems.ts';
 
 const INDENT_OR_QUOTE = 'Check the indentation, and quote a value that has punctuation in it.';
+const SECRET_KEY = /(password|passphrase|secret|token)"?:/i;
+const SECRET_ADVICE = `check the indentation, and write a secret as "\${NAME}" or "\${file:PATH}", in quotes.`;
 /** The parser's own words for these speak to programmers, or give no fix. */
 const REWORDED: Partial<Record<ErrorCode, string>> = {
   TAB_AS_INDENT: 'a tab is used to indent. Use spaces.',
@@ -28,16 +30,21 @@ export function readYaml(text: string, file: string): { input: unknown; locate: 
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, logLevel: 'error' });
   const place = (offset = 0): string => `${file}:${lineCounter.linePos(offset).line}`;
+  // The parser's messages quote the text, which on such a line may be a secret.
+  const invalidAt = (offset: number | undefined, why: string): SentinelError => {
+    const line = text.split('\n')[lineCounter.linePos(offset ?? 0).line - 1] ?? '';
+    return invalid(place(offset), SECRET_KEY.test(line) ? SECRET_ADVICE : why);
+  };
   const invalid = (where: string, why: string): SentinelError =>
     new SentinelError('contract', `${where}: not valid YAML: ${why}`);
 
   const [broken] = document.errors;
   if (broken)
-    throw invalid(place(broken.pos[0]), REWORDED[broken.code] ?? `${broken.message}. ${INDENT_OR_QUOTE}`);
+    throw invalidAt(broken.pos[0], REWORDED[broken.code] ?? `${broken.message}. ${INDENT_OR_QUOTE}`);
   visit(document, {
     Alias(_, alias) {
       if (alias.resolve(document)) return;
-      throw invalid(place(alias.range?.[0]), `there is no anchor &${alias.source} above this line.`);
+      throw invalidAt(alias.range?.[0], `there is no anchor &${alias.source} above this line.`);
     },
   });
   try {

@@ -1,21 +1,11 @@
 import type { TopicSpec } from '../../port.ts';
 import { type Refusal, topicRefusal } from '../errors.ts';
 import { Encoder } from '../kafkajs.ts';
+import { settingsOf } from '../topic-settings.ts';
 import type { Reader, Request } from './wire.ts';
 
 const CLUSTER_DEFAULT = -1;
 const TIMEOUT_MS = 8000;
-
-/** Kafka never compacts the segment being written, which by default lasts a week or a gigabyte. */
-const COMPACT_SOON = { 'segment.ms': 10 * 60_000, 'segment.bytes': 64 * 2 ** 20 };
-
-export function settingsOf({ compact, retentionMs }: TopicSpec): [string, string | number][] {
-  const expires = Number.isFinite(retentionMs);
-  return Object.entries({
-    ...(compact && { 'cleanup.policy': expires ? 'compact,delete' : 'compact', ...COMPACT_SOON }),
-    ...(retentionMs !== undefined && { 'retention.ms': expires ? Math.ceil(retentionMs) : -1 }),
-  });
-}
 
 /** Version 4 is the first that can leave partitions and replication to the cluster. Answers with the failures. */
 export function createTopicsRequest(
