@@ -1,6 +1,7 @@
 /** Finds a CSV file's delimiter and header among its first lines. */
 import Papa from 'papaparse';
 import { SentinelError } from '../../core/errors.ts';
+import { isComment, startsWithUnits, usualWidth } from './csv-trimmings.ts';
 import { type FileOptions, fileError, foldName } from './source.ts';
 
 const DELIMITERS = [',', ';', '\t', '|'];
@@ -14,12 +15,21 @@ export interface CsvHeader {
   readonly names: readonly string[];
 }
 
+export interface CsvLayout extends CsvHeader {
+  /** The cells in a row, counting empty ones at its end. */
+  readonly width: number;
+  /** The line of a row of units, if there is one. */
+  readonly unitsLine?: number;
+}
+
 interface Candidate extends CsvHeader {
+  /** The first rows that are not blank, those above the header too. */
+  readonly rows: readonly { line: number; names: string[] }[];
   /** Compared from the left; the largest wins. */
   readonly merit: readonly number[];
 }
 
-export function findHeader(path: string, head: readonly string[], options: FileOptions): CsvHeader {
+export function findHeader(path: string, head: readonly string[], options: FileOptions): CsvLayout {
   const declared = /^"?sep=(.)"?[,;\t]*$/i.exec(head[0])?.[1];
   const given = options.delimiter === '\\t' ? '\t' : (options.delimiter ?? declared);
   if (given !== undefined && !/^[^"\r\n]+$/.test(given)) {
@@ -32,7 +42,11 @@ export function findHeader(path: string, head: readonly string[], options: FileO
     .flatMap((delimiter) => candidates(text, delimiter, wanted))
     .sort((a, b) => b.merit.map((merit, at) => merit - a.merit[at]).find(Boolean) ?? 0);
   if (!best) throw new SentinelError('file', `${path} has no header row. Add one that names the columns.`);
-  return best;
+  const { delimiter, line, names } = best;
+  const below = best.rows.filter((row) => row.line > line && !isComment(row.names[0], row.names.length));
+  const cells = below.map((row) => row.names);
+  const width = usualWidth(names, cells);
+  return { delimiter, line, names, width, unitsLine: startsWithUnits(cells) ? below[0].line : undefined };
 }
 
 function candidates(text: string, delimiter: string, wanted: ReadonlySet<string>): Candidate[] {
@@ -55,7 +69,7 @@ function candidates(text: string, delimiter: string, wanted: ReadonlySet<string>
     const alike = rowsOfWidth.get(names.length) ?? 0;
     const isFull = alike * 2 >= rows.length && filled * 2 > names.length;
     const fit = isFull ? (names.length > 1 ? 2 : 1) : 0;
-    found.push({ delimiter, line, names, merit: [matches, fit, -line, alike, names.length] });
+    found.push({ delimiter, line, names, rows, merit: [matches, fit, -line, alike, names.length] });
     if (isFull && ++fullRows > FULL_TITLE_ROWS) break;
   }
   return found;

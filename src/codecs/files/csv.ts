@@ -5,13 +5,16 @@
 import { basename } from 'node:path';
 import Papa from 'papaparse';
 import type { RowShape } from '../../core/rows.ts';
-import { type CsvHeader, findHeader, nameColumns } from './csv-header.ts';
+import { type CsvLayout, findHeader, nameColumns } from './csv-header.ts';
+import { isComment, isTotals, TOTALS_LABEL } from './csv-trimmings.ts';
 import type { FileOptions, RowCursor, RowSource } from './source.ts';
 import { fileError } from './source.ts';
 import { Lines, LONGEST_ROW_CHARS, readLines, type TextFile } from './text-file.ts';
 
 const MINUS = 0x2d;
 const ZERO = 0x30;
+/** The first letters of what `TOTALS_LABEL` matches, in lower case. */
+const TOTALS_LETTERS = [0x74, 0x73, 0x67];
 const EXACT_DIGITS = 15;
 
 export function openCsv(file: TextFile, head: readonly string[], options: FileOptions): RowSource {
@@ -47,18 +50,21 @@ class CsvCursor implements RowCursor {
   private quoteAt = -1;
   private delimiterAt = -1;
   private headerText: string | undefined;
+  /** What may be a row of totals, kept back until another row shows that it is not the last. */
+  private held: { line: number; text: string; cells: string[] } | undefined;
+  private width = 0;
   private readonly parser: Papa.Parser;
   /** A header written as `a, b` shows that spaces around cells are layout. */
   private readonly isPadded: boolean;
 
   constructor(
     private readonly path: string,
-    private readonly header: CsvHeader,
+    private readonly header: CsvLayout,
     private readonly hasNullNumbers: boolean,
     readonly shape: () => RowShape,
   ) {
     const { names, delimiter } = header;
-    this.starts = new Int32Array(names.length + 1);
+    this.starts = new Int32Array(Math.max(names.length, header.width) + 1);
     this.parser = new Papa.Parser({ delimiter, newline: '\n', fastMode: false });
     this.isPadded =
       names.length > 1 && names.slice(1).every((name, at) => /^ /.test(name) || / $/.test(names[at]));
@@ -73,23 +79,26 @@ class CsvCursor implements RowCursor {
   next(): boolean {
     const { lines, header } = this;
     while (lines.next()) {
-      if (lines.number < header.line) continue;
+      if (lines.number < header.line || lines.number === header.unitsLine) continue;
+      if (this.held && this.release(this.held)) return true;
       if (this.quoteAt < lines.start) this.quoteAt = this.find('"', lines.start);
       if (!this.isQuoteOpen) this.line = lines.number;
       this.fault = undefined;
       const width = this.isQuoteOpen || this.quoteAt < lines.end ? this.parseQuoted() : this.cutPlain();
       if (this.isQuoteOpen || this.isBlank() || this.isHeader()) continue;
-      if (width !== header.names.length) {
+      this.width = width;
+      if (width !== header.names.length && !this.differsByEmptyCells()) {
+        if (isComment(this.raw(), width)) continue;
         const span = this.line < lines.number ? `, which runs to line ${lines.number},` : '';
         this.fault ??= `The row${span} has ${width} cell${width === 1 ? '' : 's'}; the header has ${header.names.length}.`;
       }
-      return true;
+      if (this.fault || !this.holdTotals()) return true;
     }
     return false;
   }
 
   cell(field: number): string | null {
-    if (field < 0) return null;
+    if (field < 0 || field >= this.width) return null;
     const { cells, starts } = this;
     let text = cells
       ? cells[field]
@@ -99,7 +108,7 @@ class CsvCursor implements RowCursor {
   }
 
   plainInteger(field: number): number {
-    if (this.cells || field < 0 || this.hasNullNumbers) return Number.NaN;
+    if (this.cells || field < 0 || field >= this.width || this.hasNullNumbers) return Number.NaN;
     const { text } = this.lines;
     const end = this.starts[field + 1] - this.header.delimiter.length;
     let at = this.starts[field];
@@ -122,6 +131,40 @@ class CsvCursor implements RowCursor {
 
   finish(): void {
     if (this.isQuoteOpen) throw this.unclosedQuote();
+  }
+
+  private allCells(): string[] {
+    return this.cells ?? this.lines.current().split(this.header.delimiter);
+  }
+
+  private differsByEmptyCells(): boolean {
+    const { names, width } = this.header;
+    if (this.width !== width) return false;
+    for (let field = names.length; field < width; field++) if (this.cell(field)?.trim()) return false;
+    return true;
+  }
+
+  private holdTotals(): boolean {
+    const first = this.cells ? this.cells[0].charCodeAt(0) : this.lines.text.charCodeAt(this.lines.start);
+    if (!TOTALS_LETTERS.includes(first | 0x20) || !TOTALS_LABEL.test(this.cell(0) ?? '')) return false;
+    if (!isTotals(this.allCells())) return false;
+    this.held = { line: this.line, text: this.raw(), cells: this.allCells() };
+    return true;
+  }
+
+  /** Makes the held row the current one, unless only blank lines and comments have followed it. */
+  private release({ line, text, cells }: NonNullable<CsvCursor['held']>): boolean {
+    const following = this.lines.current();
+    const parts = following.split(this.header.delimiter);
+    const isWhole = parts.length === this.header.width;
+    if (parts.join('').trim() === '' || (!isWhole && isComment(following, parts.length))) return false;
+    this.lines.stepBack();
+    this.line = line;
+    this.cells = cells;
+    this.quotedText = text;
+    this.width = cells.length;
+    this.fault = this.held = undefined;
+    return true;
   }
 
   private find(mark: string, from: number): number {

@@ -60,6 +60,9 @@ async function openText(file: TextFile, options: FileOptions): Promise<RowSource
     const advice = "Write one object on each line: jq -c '.rows[]' for an array under a key, else jq -c .";
     throw new SentinelError('file', `${path} is a JSON document, not JSON Lines or an array. ${advice}`);
   }
+  if (/^(\/\/|```).*\s+[[{]\s*[{"]/.test(start)) {
+    throw new SentinelError('file', `${path}, line 1: JSON has no comments or fences. Remove them.`);
+  }
   const isJson = /\.(jsonl?|ndjson)(\.gz)?$/i.test(path) || /^\{\s*["}]/.test(start);
   return isJson ? openJson(file, readLines, options.wanted) : openCsv(file, await readHead(file), options);
 }

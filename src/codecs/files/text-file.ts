@@ -52,6 +52,12 @@ export class Lines {
     return true;
   }
 
+  /** So that `next` gives this line again. */
+  stepBack(): void {
+    this.after = this.start;
+    this.number--;
+  }
+
   current(): string {
     return this.text.slice(this.start, this.end);
   }
