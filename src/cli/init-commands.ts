@@ -1,6 +1,7 @@
 /** `init`, and `check` where there is no contract. */
 import { tableNameOfFile } from '../core/profile/names.ts';
 import * as jobs from '../index.ts';
+import { inferContract } from '../jobs/init.ts';
 import { commandLine } from '../jobs/workspace.ts';
 import { filesByTable } from './flags.ts';
 import { renderSummary } from './render/index.ts';
@@ -43,10 +44,10 @@ export async function guessCommand(
   const files = filesByTable(pairsOf(args));
   const given = [...(flags.timezone ? ['--timezone', flags.timezone] : []), ...args];
   const inferred = await terminal.show(
-    jobs.init({ files, timezone: flags.timezone, onProgress }),
+    inferContract({ files, timezone: flags.timezone, onProgress }, 'to check once'),
     (result) => {
-      const keep = `To keep these choices and edit them: ${commandLine(['init', ...given])}\n`;
-      return [`${renderInferred(result, 'No contract, so this was assumed', keep, style).trimEnd()}\n`];
+      const keep = `To keep these choices and edit them: ${commandLine(['init', ...given])}`;
+      return [`${renderInferred(result, 'No contract, so this was assumed', keep, style)}\n`];
     },
   );
   const replay = commandLine(['check', ...given]);

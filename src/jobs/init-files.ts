@@ -1,5 +1,5 @@
 /** A table's files as a source of samples. */
-import { type FileOptions, openTableFile, type TableFile } from '../codecs/files/index.ts';
+import { expandPath, type FileOptions, openTableFile, type TableFile } from '../codecs/files/index.ts';
 import { hasCode } from '../core/errors.ts';
 import { nullWordsIn } from '../core/profile/columns.ts';
 import { listed } from '../core/profile/propose.ts';
@@ -35,7 +35,8 @@ async function openSource(
   timezone: string,
 ): Promise<Source> {
   const files: TableFile[] = [];
-  for (const path of paths) files.push(await openTableFile(path, { ...options, wanted: [] }));
+  for (const path of paths.flatMap(expandPath))
+    files.push(await openTableFile(path, { ...options, wanted: [] }));
   const all = leavesOf([...new Set(files.flatMap((file) => file.columns))]);
   const inEach = files.map((file) => new Set(file.columns));
   const partial = all.filter((column) => inEach.some((has) => !has.has(column)));
@@ -63,7 +64,15 @@ async function openSource(
     }
   }
   const columns = all.filter((column) => !partial.includes(column));
-  return { name, topic: undefined, reading: {}, origin: listed(paths), columns, notes, read };
+  return {
+    name,
+    topic: undefined,
+    reading: {},
+    origin: listed(paths.map((path) => (path === '-' ? 'standard input' : path))),
+    columns,
+    notes,
+    read,
+  };
 }
 
 async function readHeads(files: readonly TableFile[], sample: Sample, records: number): Promise<Sample> {

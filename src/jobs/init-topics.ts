@@ -6,13 +6,17 @@ import { suggest } from '../core/contract/values.ts';
 import { hasCode, SentinelError } from '../core/errors.ts';
 import type { Choice, Envelope } from '../core/profile/draft.ts';
 import { tableNames } from '../core/profile/names.ts';
+import { recordKeyOf, recordKeyReadings } from '../core/profile/record-key.ts';
 import { Sample } from '../core/profile/sample.ts';
 import { BLOCK_ROWS, type ColumnRequest } from '../core/rows.ts';
 import { batchesToEnd } from '../runtime/read.ts';
 import type { SchemaCatalog, SchemaSource } from '../runtime/schemas/index.ts';
+import { keyPathOf, type PayloadSettings } from '../runtime/schemas/payload-settings.ts';
 import type { Borrowed } from './init-borrow.ts';
-import { leavesOf, type Source } from './init-source.ts';
+import { leavesOf, MOST_COLUMNS, type Source } from './init-source.ts';
 import { catalogOf } from './workspace.ts';
+
+type Payloads = SchemaSource & PayloadSettings;
 
 /** Of one read of one topic, after decompression. */
 const MOST_BYTES = 1024 ** 3;
@@ -81,10 +85,10 @@ async function topicSource(
 ): Promise<Source> {
   const timezone = borrowed.timezone.value;
   const { table, reading } = borrowed.tableLike((each) => each.topic === topic);
-  const read = (source: SchemaSource, columns: readonly ColumnRequest[], records: number) =>
+  const read = (source: Payloads, columns: readonly ColumnRequest[], records: number) =>
     readTails(bus, catalog, source, { columns, timezone }, records);
   /** The columns of recent records, and a few of those records. */
-  async function peek(source: SchemaSource) {
+  async function peek(source: Payloads) {
     const scanner = await catalog.scanner(source, { columns: [], timezone });
     const columns = new Set<string>();
     const sample = await readTails(
@@ -111,10 +115,17 @@ async function topicSource(
   const envelope = table?.envelope ?? found?.value;
   const source = { ...bare, envelope };
   const inner = found ? (await peek(source)).columns : columns;
-  const isKey = (column: string): boolean => column === '$key' || column.startsWith('$key.');
-  const notes: string[] = [];
-  if (sample.records === 0) notes.push('Run `sentinel init` again once it has some.');
-  const recordKey = envelope && leavesOf(inner.filter(isKey));
+  const isMeta = (column: string): boolean =>
+    envelope === 'debezium' ? column.startsWith('$') : keyPathOf(column) !== undefined;
+  const leaves = leavesOf(inner.filter((column) => !isMeta(column)));
+  const mayBeKey = leaves.slice(0, MOST_COLUMNS);
+  const recordKey =
+    envelope && recordKeyOf(await read(source, recordKeyReadings(mayBeKey), BLOCK_ROWS), mayBeKey);
+  const notes = sample.records === 0 ? ['Run `sentinel init` again once it has some.'] : [];
+  if (sample.rows === 0 && sample.undecodable > 0)
+    notes.push(
+      'Name a registry with --registry, or with -c a contract in which a table has this topic and its `schema`.',
+    );
   return {
     name: table?.name ?? name,
     topic,
@@ -122,7 +133,7 @@ async function topicSource(
     reading: { ...reading, ...(found && { envelope: found }) },
     envelope,
     recordKey,
-    columns: [...(recordKey ?? []), ...leavesOf(inner.filter((column) => !column.startsWith('$')))],
+    columns: [...(recordKey ?? []).filter(isMeta), ...leaves],
     notes,
     read: (wanted, records) => read(source, wanted, records),
   };
@@ -150,7 +161,7 @@ function envelopeOf(
 async function readTails(
   bus: Bus,
   catalog: SchemaCatalog,
-  source: SchemaSource,
+  source: Payloads,
   plan: Sample['plan'],
   records: number,
   onBatches?: (batches: readonly RecordBatch[]) => Promise<void>,

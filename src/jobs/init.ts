@@ -3,23 +3,26 @@ import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { parseContract } from '../core/contract/contract.ts';
 import type { ContractInput } from '../core/contract/schema.ts';
-import { planOf } from '../core/contract/table.ts';
 import { readYaml } from '../core/contract/yaml.ts';
 import { SentinelError } from '../core/errors.ts';
 import { contractText } from '../core/profile/contract-text.ts';
-import type { Draft } from '../core/profile/draft.ts';
+import { type Draft, isUnreadable } from '../core/profile/draft.ts';
+import { confirmKey, datingColumns } from '../core/profile/key.ts';
 import { draftOf, proposeDrift } from '../core/profile/propose.ts';
 import { quieten } from '../core/profile/quieten.ts';
 import { addReferences, mayBeParent, type Parent } from '../core/profile/references.ts';
+import type { Sample } from '../core/profile/sample.ts';
+import type { ColumnRequest } from '../core/rows.ts';
 import { Zone } from '../core/time/zone.ts';
-import type { FilesOptions } from './files.ts';
+import { type FilesOptions, withFiles } from './files.ts';
 import { type Borrowed, borrow } from './init-borrow.ts';
 import { fileSource } from './init-files.ts';
-import { MOST_PARENT_ROWS, observe, type Source } from './init-source.ts';
+import { cellsFor, observe, type Source } from './init-source.ts';
 import { topicSources } from './init-topics.ts';
 import { type BusOptions, connect, type Listeners } from './workspace.ts';
 
 const MOST_TABLES = 100;
+const MOST_KEY_ROWS = 3_000_000;
 
 export interface InitOptions extends Partial<FilesOptions>, BusOptions, Pick<Listeners, 'onProgress'> {
   /** Names, or patterns in which * stands for any text. */
@@ -45,7 +48,7 @@ export interface InferredTable {
   readonly time: string | null;
   readonly window: string | null;
   readonly key: readonly string[] | null;
-  readonly references: readonly { columns: readonly string[]; to: string }[];
+  readonly references: readonly { columns: readonly string[]; to: string; orphanRate: number }[];
   readonly nulls: readonly string[];
   readonly drift: readonly string[];
   /** What was read, and what was left out. */
@@ -60,9 +63,19 @@ export interface InitResult {
   readonly contract: ContractInput;
   readonly timezone: string;
   readonly tables: readonly InferredTable[];
+  /** Topics that were left out, because none of their records could be decoded. */
+  readonly unreadable: readonly string[];
 }
 
-export async function init(options: InitOptions): Promise<InitResult> {
+export function init(options: InitOptions): Promise<InitResult> {
+  return withFiles({ files: options.files ?? {} }, () => inferContract(options, 'to keep'));
+}
+
+/** It leaves the copies of any pipes open, for a check to read next. */
+export async function inferContract(
+  options: InitOptions,
+  use: 'to keep' | 'to check once',
+): Promise<InitResult> {
   const { files = {}, topics = [], output, force } = options;
   if (Object.keys(files).length + topics.length === 0)
     throw new SentinelError('usage', 'There is nothing to read. Name files, or topics with --topic.');
@@ -83,13 +96,26 @@ export async function init(options: InitOptions): Promise<InitResult> {
     await bus?.close();
   }
 
+  // Someone who checks a table once wants to hear of the duplicates that it has now.
+  if (use === 'to check once')
+    for (const draft of drafts) if (draft.timing.static) draft.duplicates = undefined;
+  const readable = drafts.filter(({ seen }) => !isUnreadable(seen));
+  if (readable.length === 0)
+    throw new SentinelError('schema', drafts.map(({ seen }) => seen.notes.join(' ')).join('\n'));
   const { timezone, top } = borrowed;
   const text = contractText(drafts, top, timezone);
   // Nothing is written that would not load.
   parseContract(text, output ?? 'contract', (path) => path);
   if (output !== undefined) await save(output, text, force);
   const contract = readYaml(text, 'contract').input as ContractInput;
-  return { type: 'contract', text, contract, timezone: timezone.value, tables: drafts.map(describe) };
+  return {
+    type: 'contract',
+    text,
+    contract,
+    timezone: timezone.value,
+    tables: readable.map(describe),
+    unreadable: drafts.filter(({ seen }) => isUnreadable(seen)).flatMap(({ seen }) => seen.topic ?? []),
+  };
 }
 
 async function infer(
@@ -114,16 +140,9 @@ async function infer(
   }
   const parents: Parent[] = [];
   for (const [at, draft] of drafts.entries()) {
+    const sample = await widen(draft, sources[at], mayBeParent(draft, drafts), sources.length);
     const key = draft.key.value;
-    if (!key || !mayBeParent(draft, drafts)) continue;
-    // A child's rows may refer to parents far older than a sample reaches.
-    const { columns } = planOf(
-      key.map((column) => ({ column, as: 'key' })),
-      { time: draft.timing.time.value, timezone, graceMs: 0 },
-    );
-    const { sample } = draft.seen;
-    const rows = MOST_PARENT_ROWS / Math.max(1, sources.length / 4);
-    parents.push({ draft, key, sample: sample.complete ? sample : await sources[at].read(columns, rows) });
+    if (key && mayBeParent(draft, drafts)) parents.push({ draft, key, sample });
   }
   addReferences(drafts, parents);
   for (const draft of drafts) {
@@ -134,7 +153,20 @@ async function infer(
   return drafts;
 }
 
-function describe({ seen, timing, key, references, nulls, drift, remarks }: Draft): InferredTable {
+/** Reads keys from more rows than the sample has: they may repeat only later, and children refer to old ones. */
+async function widen(draft: Draft, source: Source, isParent: boolean, tables: number): Promise<Sample> {
+  const { seen, timing } = draft;
+  const key = draft.key.value;
+  if (!key || seen.sample.complete || (seen.recordKey && !isParent)) return seen.sample;
+  const keyed = [...new Set([...key, ...datingColumns(seen)])];
+  const columns: ColumnRequest[] = keyed.map((column) => ({ column, as: 'key' }));
+  if (isParent && timing.time.value !== null) columns.push({ column: timing.time.value, as: 'time' });
+  const wider = await source.read(columns, Math.min(MOST_KEY_ROWS, cellsFor(tables) / columns.length));
+  if (!seen.recordKey) draft.key = confirmKey(seen, key, wider);
+  return wider;
+}
+
+function describe({ seen, timing, key, references, nulls, drift, remarks, ...rest }: Draft): InferredTable {
   return {
     table: seen.name,
     topic: seen.topic ?? null,
@@ -143,10 +175,14 @@ function describe({ seen, timing, key, references, nulls, drift, remarks }: Draf
     time: timing.time.value,
     window: timing.window?.value ?? null,
     key: key.value ?? null,
-    references: references.map(({ value: { columns, to } }) => ({ columns, to })),
+    references: references.map(({ value: { columns, to }, rate }) => ({ columns, to, orphanRate: rate })),
     nulls: [...nulls.keys()],
     drift: [...drift.keys()],
-    notes: [...seen.notes, ...remarks],
+    notes: [
+      ...seen.notes,
+      ...[rest.duplicates, rest.volume, rest.freshness].flatMap((each) => each?.why ?? []),
+      ...remarks,
+    ],
   };
 }
 

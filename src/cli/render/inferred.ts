@@ -1,5 +1,5 @@
 /** What `init` chose, or what `check` assumed for want of a contract. */
-import { counted } from '../../core/checks/wording.ts';
+import { counted, percent } from '../../core/checks/wording.ts';
 import type { InferredTable, InitResult } from '../../jobs/init.ts';
 import { clean, INDENT, joinSections, type RenderOptions, Style } from './text.ts';
 
@@ -8,7 +8,10 @@ function choicesOf({ topic, time, window, key, references, nulls, drift, ...tabl
   return [
     table.static ? 'static' : `time ${clock}, window ${window ?? '15m'}`,
     key ? `key ${key.join(' + ')}` : 'no key',
-    ...references.map(({ columns, to }) => `${columns.join(' + ')} refers to ${to}`),
+    ...references.map(
+      ({ columns, to, orphanRate }) =>
+        `${columns.join(' + ')} refers to ${to}${orphanRate > 0 ? ` (${percent(orphanRate)} orphans)` : ''}`,
+    ),
     nulls.length > 0 && `nulls in ${counted(nulls.length, 'column')}`,
     drift.length > 0 && `drift in ${drift.join(', ')}`,
   ]
@@ -17,7 +20,7 @@ function choicesOf({ topic, time, window, key, references, nulls, drift, ...tabl
 }
 
 export function renderInferred(
-  { tables, timezone }: InitResult,
+  { tables, timezone, unreadable }: InitResult,
   title: string,
   closing: string,
   options: RenderOptions,
@@ -27,5 +30,7 @@ export function renderInferred(
     ...style.paragraph(`${style.colors.bold(table.table)}: ${clean(choicesOf(table))}`),
     ...style.paragraph(style.colors.dim(clean(table.notes.join(' '))), INDENT.repeat(2)),
   ]);
+  if (unreadable.length > 0)
+    lines.push(...style.paragraph(`Left out, as no record could be decoded: ${unreadable.join(', ')}`));
   return joinSections([[style.heading(clean(title), `time zone ${timezone}`), ...lines], [clean(closing)]]);
 }

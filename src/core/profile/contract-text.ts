@@ -1,6 +1,6 @@
 /** Writes drafts as a commented contract. Names and values from a feed are quoted, and never leave their line. */
 import { stringify } from 'yaml';
-import type { Choice, Draft } from './draft.ts';
+import { type Choice, type Draft, isUnreadable } from './draft.ts';
 
 const WIDTH = 110;
 const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}\ufeff\ufffe\uffff]/gu;
@@ -44,6 +44,7 @@ function tableLines({ seen, timing, key, nulls, references, drift, remarks, ...r
   };
   const block = (name: string, why: string, lines: string[]): string[] =>
     lines.length > 0 ? [...explained(`${name}:`, why, indent), ...lines] : [];
+  if (isUnreadable(seen)) return ['', ...comment(`Left out. ${seen.notes.join(' ')}`, outer)];
   const { duplicates } = rest;
   return [
     '',
@@ -75,7 +76,7 @@ function tableLines({ seen, timing, key, nulls, references, drift, remarks, ...r
     ),
     ...block(
       'drift',
-      'Each is compared with its last 7 days.',
+      'Each is compared with its own recent windows.',
       [...drift].flatMap(([column, why]) => explained(`- ${flow(column)}`, why, inner)),
     ),
     ...remarks.flatMap((remark) => comment(remark, indent)),

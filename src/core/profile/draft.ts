@@ -25,6 +25,10 @@ export interface Seen {
   readonly notes: readonly string[];
 }
 
+export function isUnreadable({ topic, sample }: Seen): boolean {
+  return topic !== undefined && sample.rows === 0 && sample.undecodable > 0;
+}
+
 export interface Timing {
   readonly static: boolean;
   /** Null for the record's timestamp, or none. */
@@ -43,14 +47,19 @@ export interface Reference {
 }
 
 export interface FoundReference extends Choice<Reference> {
-  /** The share of orphans seen, as a percentage. */
-  readonly rate: string;
+  /** The share of orphans seen. */
+  readonly rate: number;
+}
+
+export interface Key extends Choice<readonly string[] | undefined> {
+  /** The share of surplus rows seen. */
+  readonly repeats?: number;
 }
 
 export interface Draft {
   readonly seen: Seen;
   timing: Timing;
-  key: Choice<readonly string[] | undefined>;
+  key: Key;
   /** False where the key serves references only. */
   duplicates?: Choice<Baseline | false>;
   volume?: Choice<false>;

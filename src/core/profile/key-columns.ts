@@ -14,20 +14,21 @@ export class KeyColumns {
   distinct(columns: readonly string[], rows: Int32Array, mostRepeats = Infinity): Int32Array | undefined {
     const parts = columns.map((column) => this.wordsOf(column));
     const table = new KeyTable();
-    const firsts: number[] = [];
+    const firsts = new Int32Array(rows.length);
+    let count = 0;
     for (let at = 0; at < rows.length; at++) {
       table.reserve(1);
       const key = this.keyAt(parts, rows[at]);
-      if (table.mark(key[0], key[1], table.stampOf(0)) === 0) firsts.push(rows[at]);
-      else if (at + 1 - firsts.length > mostRepeats) return undefined;
+      if (table.mark(key[0], key[1], table.stampOf(0)) === 0) firsts[count++] = rows[at];
+      else if (at + 1 - count > mostRepeats) return undefined;
     }
-    return Int32Array.from(firsts);
+    return firsts.subarray(0, count);
   }
 
   /** The chance that two different rows agree in the column. */
   agreement(column: string, rows: Int32Array): number {
     const words = this.wordsOf(column);
-    const sorted = Int32Array.from(rows, (row) => words[row * 2 + 1]).sort();
+    const sorted = rows.map((row) => words[row * 2 + 1]).sort();
     let pairs = 0;
     for (let at = 1, run = 0; at < sorted.length; at++) {
       run = sorted[at] === sorted[at - 1] ? run + 1 : 0;

@@ -1,9 +1,10 @@
 /** Finds the columns that identify a row. */
 import { counted, percent } from '../checks/wording.ts';
 import { NULL } from '../rows.ts';
-import type { Choice, Seen } from './draft.ts';
+import type { Key, Seen } from './draft.ts';
 import { KeyColumns } from './key-columns.ts';
 import { isNamedAfter, soundsLikeId, wordsOf } from './names.ts';
+import type { Sample } from './sample.ts';
 
 /** A column with more repeats than this identifies something other than the row. */
 const MOST_REPEATS = 0.2;
@@ -14,41 +15,73 @@ const COLUMNS_COMBINED = 12;
 const LEAST_EXPECTED_REPEATS = 3;
 const ROWS_TO_TRUST_UNIQUE = 10;
 
-type Key = Choice<readonly string[] | undefined>;
-
 export function chooseKey(seen: Seen, time: string | null): Key {
   const { sample, recordKey } = seen;
   if (recordKey) return { value: recordKey, why: "The record's key, by which rows are updated and deleted." };
   const keys = new KeyColumns(sample);
-  const updates = sample.flatten(Uint8Array, (block) => block.updates);
-  const all = Int32Array.from(updates.keys());
-  const rows = seen.envelope === 'upsert' ? all : all.filter((row) => !updates[row]);
+  const rows = newRows(seen, sample);
   const usable = [...seen.columns]
     .filter(([column, { kind }]) => kind !== 'decimal' && sample.has(column, 'key'))
     .map(([column]) => column)
     .filter((column) => sample.nulls(column) <= sample.rows * MOST_NULLS);
-  const found = (value: readonly string[], repeats: number): Key => ({
-    value,
-    why:
-      repeats === 0
-        ? `Unique in ${counted(rows.length, 'row')}.`
-        : `Unique but for ${counted(repeats, 'repeat')} (${percent(repeats / rows.length)}).`,
-  });
   if (rows.length === 0) return { value: undefined, why: '' };
 
   // A row that is sent again may differ elsewhere, so the table's own id is allowed its repeats.
   for (const column of usable.filter((each) => isOwnId(seen, each))) {
-    const kinds = sample.kinds(column);
-    const filled = rows.filter((row) => kinds[row] !== NULL);
+    const filled = withValues(sample, [column], rows);
     const firsts = keys.distinct([column], filled, filled.length * MOST_REPEATS);
-    if (firsts) return found([column], filled.length - firsts.length);
+    if (firsts) return found([column], filled, firsts);
   }
+  const comparable = [...seen.columns.keys()].filter(
+    (each) => sample.has(each, 'key') || sample.has(each, 'value'),
+  );
   // Copies of whole rows say nothing against a key.
-  const originals = keys.distinct([...seen.columns.keys()], rows, rows.length * MOST_REPEATS);
+  const originals = keys.distinct(comparable, rows, rows.length * MOST_REPEATS);
   const full = usable.filter((column) => sample.nulls(column) === 0);
   const key = originals && search(seen, keys, originals, full, time);
-  if (key) return found(key, rows.length - originals.length);
+  if (key) return found(key, rows, originals);
   return { value: undefined, why: 'No key was found, so duplicates are not counted.' };
+}
+
+function found(value: readonly string[], rows: Int32Array, firsts: Int32Array): Key {
+  const repeats = rows.length - firsts.length;
+  const except =
+    repeats === 0 ? '' : `, but for ${counted(repeats, 'repeat')} (${percent(repeats / rows.length)})`;
+  return { value, why: `Unique in ${counted(rows.length, 'row')}${except}.`, repeats: repeats / rows.length };
+}
+
+function newRows({ envelope }: Seen, sample: Sample): Int32Array {
+  const updates = sample.flatten(Uint8Array, (block) => block.updates);
+  return new Int32Array(sample.rows)
+    .map((_, row) => row)
+    .filter((row) => envelope === 'upsert' || !updates[row]);
+}
+
+function withValues(sample: Sample, columns: readonly string[], rows: Int32Array): Int32Array {
+  const kinds = columns.map((column) => sample.kinds(column));
+  return rows.filter((row) => kinds.every((each) => each[row] !== NULL));
+}
+
+/** The columns that may tell one snapshot of a table from the next. */
+export function datingColumns({ columns, sample }: Seen): string[] {
+  return [...columns.keys()].filter((column) => sample.has(column, 'time') && sample.has(column, 'key'));
+}
+
+/** Tests a key on more rows. A sample may lie within one snapshot, whose ids all come again in the next. */
+export function confirmKey(seen: Seen, key: readonly string[], wider: Sample): Key {
+  const keys = new KeyColumns(wider);
+  const rows = withValues(wider, key, newRows(seen, wider));
+  const holds = (parts: readonly string[]): Key | undefined => {
+    const firsts = keys.distinct(parts, rows, rows.length * MOST_REPEATS);
+    return firsts && found(parts, rows, firsts);
+  };
+  const plain = holds(key);
+  if (plain) return plain;
+  const coarsestFirst = datingColumns(seen)
+    .map((column) => ({ column, agreement: keys.agreement(column, rows) }))
+    .sort((a, b) => b.agreement - a.agreement);
+  const dated = coarsestFirst.length > 0 ? holds([...key, coarsestFirst[0].column]) : undefined;
+  return dated ?? { value: undefined, why: `No key: ${key.join(', ')} is unique only over a short stretch.` };
 }
 
 function isOwnId({ name }: Seen, column: string): boolean {

@@ -4,6 +4,7 @@ import { MOST_CATEGORIES } from './columns.ts';
 import type { Draft, Seen } from './draft.ts';
 import { chooseKey } from './key.ts';
 import { soundsLikeCalendar, soundsLikeId } from './names.ts';
+import type { Sample } from './sample.ts';
 import { chooseTiming } from './timing.ts';
 
 const MOST_NULL_COLUMNS = 50;
@@ -11,6 +12,7 @@ const MOST_DRIFT_TRIED = 20;
 /** The critical limit is 15 points above the usual rate, which a higher one leaves no room for. */
 const HIGHEST_NULL_RATE = 0.85;
 const ROWS_TO_PRINT_A_RATE = 100;
+const RISES_FOR_EACH_FALL = 20;
 const LISTED_NAMES = 10;
 
 export function listed(names: readonly string[]): string {
@@ -23,6 +25,13 @@ export function draftOf(seen: Seen, nowMs: number): Draft {
   const key = chooseKey(seen, timing.time.value);
   const draft: Draft = { seen, timing, key, nulls: new Map(), references: [], drift: new Map(), remarks: [] };
   if (seen.sample.rows > 0) proposeNulls(draft);
+  const counts = [...seen.columns].filter(
+    ([column, { kind }]) => kind === 'integer' && column !== timing.time.value,
+  );
+  if (counts.length === 1 && key.value?.join() === timing.time.value)
+    draft.remarks.push(
+      `There is one row for each time. If ${counts[0][0]} counts events, name it as volume.count.`,
+    );
   return draft;
 }
 
@@ -60,9 +69,21 @@ export function proposeDrift({ seen: { sample, columns }, timing, key, reference
     if (identifying.includes(column) || column.startsWith('$key') || soundsLikeCalendar(column)) continue;
     if (sample.has(column, 'time') || sample.nulls(column) > sample.rows * HIGHEST_NULL_RATE) continue;
     if (kind !== 'text') {
-      if (!soundsLikeId(column) && !key.value?.includes(column)) drift.set(column, 'Numbers');
+      if (!soundsLikeId(column) && !key.value?.includes(column) && !onlyGrows(sample, column))
+        drift.set(column, 'Numbers');
     } else if (labels.size <= Math.min(MOST_CATEGORIES, sample.rows / 10)) {
       drift.set(column, `${labels.size} categories`);
     }
   }
+}
+
+/** A counter never has the distribution that it had, which a short sample may not get to show. */
+function onlyGrows(sample: Sample, column: string): boolean {
+  const numbers = sample.flatten(Float64Array, (block) => sample.vector(block, column, 'value').numbers);
+  let [rises, falls] = [0, 0];
+  for (let at = 1; at < numbers.length; at++) {
+    if (numbers[at] > numbers[at - 1]) rises++;
+    else if (numbers[at] < numbers[at - 1]) falls++;
+  }
+  return rises > falls * RISES_FOR_EACH_FALL;
 }

@@ -1,5 +1,5 @@
 /** Tries a draft on its own sample, and loosens or drops the checks that would cry wolf. */
-import { amount, counted } from '../checks/wording.ts';
+import { amount, counted, percent } from '../checks/wording.ts';
 import { DAY_MS } from '../time/zone.ts';
 import type { Draft } from './draft.ts';
 import { listed } from './propose.ts';
@@ -40,8 +40,14 @@ export function quieten(draft: Draft, parents: readonly Parent[], timezone: stri
 
 /** One verdict has no history to learn from, so it is held to the rates that were seen. */
 function settleStatic(draft: Draft): void {
+  const { repeats } = draft.key;
+  if (repeats)
+    draft.duplicates = {
+      value: percent(repeats),
+      why: 'The key has repeats. Remove their baseline to be paged for them.',
+    };
   draft.references = draft.references.map(({ value, why, rate }) => ({
-    value: { ...value, baseline: rate },
+    value: { ...value, baseline: percent(rate) },
     why,
     rate,
   }));
@@ -105,11 +111,11 @@ function dropHabits(draft: Draft, trial: Trial): void {
     return false;
   };
   for (const check of ['volume', 'freshness'] as const) {
-    if (fails(check)) draft[check] = { value: false, why: `It ${paged(trial.of(check))}.` };
+    if (fails(check)) draft[check] = { value: false, why: `The ${check} check ${paged(trial.of(check))}.` };
   }
   const key = draft.key.value?.join();
   if (key && fails('duplicates', key))
-    draft.duplicates = { value: false, why: `It ${paged(trial.of('duplicates', key))}.` };
+    draft.duplicates = { value: false, why: `Repeats of the key ${paged(trial.of('duplicates', key))}.` };
   const bursty = [...draft.nulls.keys()].filter((column) => fails('nulls', column));
   for (const column of bursty) draft.nulls.delete(column);
   if (bursty.length > 0)

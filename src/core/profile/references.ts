@@ -6,6 +6,7 @@ import { DECODED } from '../rows.ts';
 import type { Draft, FoundReference } from './draft.ts';
 import { isNamedAfter, soundsLikeId, wordsOf } from './names.ts';
 import type { Sample } from './sample.ts';
+import { isOneLoad } from './timing.ts';
 
 /** The share of rows that must find a parent: with a name that agrees, and on the values alone. */
 const LEAST_FOUND = { named: 0.5, unnamed: 0.8 };
@@ -28,6 +29,10 @@ export function addReferences(drafts: readonly Draft[], parents: readonly Parent
       for (const { columns, named } of candidates(child, parent)) {
         const { rows, orphans, enoughValues } = match(keysIn(child.seen.sample, columns), known);
         const share = 1 - orphans / rows;
+        if (named && share < LEAST_FOUND.named && isNamedAfter(columns[0], to))
+          child.remarks.push(
+            `By its name ${columns.join(', ')} refers to ${to}, but ${percent(1 - share)} of its values are not there.`,
+          );
         if (!(named ? share >= LEAST_FOUND.named : share >= LEAST_FOUND.unnamed && enoughValues)) continue;
         const merit = share + +named;
         if (merit <= (found.get(columns.join())?.merit ?? 0)) continue;
@@ -35,17 +40,26 @@ export function addReferences(drafts: readonly Draft[], parents: readonly Parent
           orphans === 0
             ? `All of ${counted(rows, 'value')} are in ${to}.`
             : `${percent(orphans / rows)} of ${counted(rows, 'value')} are not in ${to}.`;
-        const isSure = orphans === 0 && parent.sample.complete;
+        const isSure = orphans === 0 && parent.sample.complete && parent.sample.tombstones === 0;
         found.set(columns.join(), {
           value: { columns, to, baseline: isSure ? '0%' : 'learn' },
           why,
-          rate: percent(orphans / rows),
+          rate: orphans / rows,
           merit,
         });
       }
     }
   }
   for (const [child, found] of best) child.references = [...found.values()];
+  for (const { draft } of parents) {
+    const { seen, timing } = draft;
+    const isReferredTo = drafts.some(({ references }) =>
+      references.some(({ value }) => value.to === seen.name),
+    );
+    if (!isReferredTo || timing.static || timing.time.value !== null || !isOneLoad(seen)) continue;
+    const why = 'Its rows were written at once, and others refer to them: a lookup table.';
+    draft.timing = { static: true, time: { value: null, why } };
+  }
 }
 
 /** Whether anything could refer to the table, going by names and kinds alone. */

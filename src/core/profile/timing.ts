@@ -1,7 +1,7 @@
 /** Chooses a table's time column, window and grace. */
 import { amount, counted, percent } from '../checks/wording.ts';
 import { formatDuration, iso, parseDuration } from '../time/duration.ts';
-import { DAY_MS, MINUTE_MS, YEAR_MS } from '../time/zone.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS, YEAR_MS } from '../time/zone.ts';
 import type { Choice, Seen, Timing } from './draft.ts';
 import { soundsLikeEventTime, soundsLikeOtherTime } from './names.ts';
 
@@ -11,7 +11,7 @@ const WINDOWS = Object.entries({
   '1m': 10_000,
   '5m': 5000,
   '15m': 100,
-  '1h': 100,
+  '1h': 30,
   '1d': 1,
   '7d': 1,
   '1mo': 0,
@@ -92,10 +92,15 @@ export function chooseTiming(seen: Seen, nowMs: number): Timing {
   if (sample.rows === 0) return { static: false, time: { value: null, why: '' } };
   if (seen.envelope === 'upsert') return whole('The topic holds the latest row of each key: a lookup table.');
   const clock = clockOf(seen, null, nowMs);
-  const lastMs = quantile(clock.sorted, 1);
-  if (sample.complete && lastMs - quantile(clock.sorted, 0) < MINUTE_MS && nowMs - lastMs > DAY_MS)
-    return whole('Its rows were written at once, over a day ago: a lookup table.');
+  if (isOneLoad(seen) && nowMs - quantile(clock.sorted, 1) > HOUR_MS)
+    return whole('Its rows were written at once, over an hour ago: a lookup table.');
   return timed(seen, clock, `${none} So the record's timestamp is used.`);
+}
+
+/** Whether all of a topic's rows were written within a minute. */
+export function isOneLoad({ sample }: Seen): boolean {
+  const times = sample.times(null).sort();
+  return sample.complete && times.length > 1 && quantile(times, 1) - times[0] < MINUTE_MS;
 }
 
 function flawOf({ sample }: Seen, { column, sorted, disorderMs }: Clock): string | undefined {
