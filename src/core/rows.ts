@@ -42,7 +42,7 @@ export interface RowShape {
   readonly version: string | null;
   /** The type of each leaf by its dotted path, leaving out nullability. '' if the row does not tell. */
   readonly fields: ReadonlyMap<string, string>;
-  /** Earlier names under which a field is still found. */
+  /** Names that still have a value without being a field: a field's earlier ones, and those with a default. */
   readonly aliases?: ReadonlySet<string>;
 }
 

@@ -117,7 +117,8 @@ describe('reading', () => {
           timestampDelta: timestamp - firstTimestamp,
         }),
       );
-      const { buffer } = await RecordBatch({ firstOffset: 2 ** 40, firstTimestamp, records: encoded });
+      const offsets = { firstOffset: 2 ** 40, lastOffsetDelta: (records.length - 1) * 50 };
+      const { buffer } = await RecordBatch({ ...offsets, firstTimestamp, records: encoded });
       expect(read([buffer])).toEqual(records.map((record, at) => ({ ...record, offset: 2 ** 40 + at * 50 })));
     });
     await fc.assert(agrees, SEEDED);

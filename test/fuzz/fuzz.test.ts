@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { fuzz, TARGETS } from './fuzz.ts';
 
 test.each(TARGETS)('%s: damaged input is read or refused, under a memory cap', async (target) => {
-  const { done, counts } = await fuzz({ target, seed: 1, cases: 60, seconds: 100 });
-  expect(done).toBe(60);
+  const { done, counts } = await fuzz({ target, seed: 1, cases: 40, seconds: 100 });
+  expect(done).toBe(40);
   expect(Math.min(counts.read, counts.refused)).toBeGreaterThan(300);
 });

@@ -8,11 +8,13 @@ export interface Leaves {
   readonly types: Map<string, AvroType[]>;
   /** By earlier path, the present one. */
   readonly aliases: Map<string, string>;
+  /** The paths of fields with a default other than null. */
+  readonly defaulted: Set<string>;
 }
 
 /** A record that repeats inside itself, or lies past the limits on listing, is a leaf. */
 export function leavesOf(root: AvroType): Leaves {
-  const leaves: Leaves = { types: new Map(), aliases: new Map() };
+  const leaves: Leaves = { types: new Map(), aliases: new Map(), defaulted: new Set() };
   const parents = new Set<AvroType>();
   let visits = 0;
   const visit = (type: AvroType, path: string, earlierPaths: readonly string[]): void => {
@@ -27,6 +29,7 @@ export function leavesOf(root: AvroType): Leaves {
       isOpened = true;
       parents.add(branch);
       for (const field of branch.fields) {
+        if ((field.default ?? null) !== null) leaves.defaulted.add(join(path, field.column));
         const renamed = field.aliases.map((alias) => join(path, alias));
         const moved = earlierPaths.map((earlier) => join(earlier, field.column));
         visit(field.type, join(path, field.column), [...renamed, ...moved].slice(0, MAX_ALIASES));
@@ -61,9 +64,12 @@ export function shapeOf(
     if (inside(path))
       fields.set(path.slice(prefix.length), [...new Set(branches.map(typeName))].sort().join('|'));
   }
-  const aliases = [...own, ...(declared ? leavesOf(declared).aliases : [])]
-    .filter(([earlier, present]) => inside(earlier) && types.has(present))
-    .map(([earlier]) => earlier.slice(prefix.length));
+  const known = declared && leavesOf(declared);
+  const renamed = [...own, ...(known?.aliases ?? [])].filter(([, present]) => types.has(present));
+  const filledIn = [...(known?.defaulted ?? [])].filter((path) => !types.has(path));
+  const aliases = [...renamed.map(([earlier]) => earlier), ...filledIn]
+    .filter(inside)
+    .map((path) => path.slice(prefix.length));
   return aliases.length === 0 ? { version, fields } : { version, fields, aliases: new Set(aliases) };
 }
 

@@ -119,6 +119,9 @@ describe('with a registry and no schema file', () => {
     expect(await (await scanWith(later))(rows)).toEqual([[1, 'GBP']]);
     const scanner = await later.scanner({ topic: 'payments' }, PLAN);
     expect(await scanner.columns(batchesOf(rows))).toEqual(['id', 'currency']);
+    const shapes = [];
+    await scanner.scan(batchesOf(rows), 0, 1, (block) => shapes.push(block.shapes[0]));
+    expect(shapes).toMatchObject([{ version: 'schema 1', aliases: new Set(['currency']) }]);
   });
 
   it('follows aliases and nested fields through several versions', async () => {
