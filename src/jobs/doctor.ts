@@ -153,7 +153,13 @@ class Visit {
     };
     await this.examine('retention', retention, table);
 
-    const sample = await this.attempt('decode', () => takeSample(context, table, info), table);
+    const read = async () => {
+      const lacking = await this.inspector?.lacking({ type: 'topic', name: table.topic }, ['Read']);
+      if (!lacking?.length) return takeSample(context, table, info);
+      // Where a command needs this right, its lack has been reported already.
+      this.note('decode', skipped(`This client lacks Read on topic ${table.topic}.`), table);
+    };
+    const sample = await this.attempt('decode', read, table);
     if (!sample) return;
     this.note('decode', examineDecoding(sample), table);
     await this.examine('columns', () => examineColumns(context, table, sample), table);

@@ -5,6 +5,7 @@ import { grantedTokens } from '../bus/kafka/oauth.ts';
 import type { Sasl, Security, Tls } from '../bus/kafka/security.ts';
 import type { Contract } from '../core/contract/contract.ts';
 import { contractError } from '../core/contract/problems.ts';
+import { hasCode } from '../core/errors.ts';
 import { readFileAt, readSecret } from './secrets.ts';
 
 type Kafka = NonNullable<Contract['kafka']>;
@@ -22,9 +23,21 @@ export function securityOf(contract: Contract): Security {
   };
 }
 
+/** Only the first reading can fail: a file may be missing or half written for a moment while it is rotated. */
+function rereading<Value>(read: () => Value): () => Value {
+  let last = read();
+  return () => {
+    try {
+      last = read();
+    } catch (error) {
+      if (!hasCode(error, 'contract')) throw error;
+    }
+    return last;
+  };
+}
+
 export function tlsOf(contract: Contract, given: TlsSettings, section = 'kafka'): Tls {
-  const context = () => secureContext(contract, given, section);
-  context();
+  const context = rereading(() => secureContext(contract, given, section));
   const serverName =
     given.serverName && readSecret(contract, [section, 'tls', 'serverName'], given.serverName);
   return { context, serverName, verify: given.verify ?? true };
@@ -72,20 +85,25 @@ function saslOf(contract: Contract, given: NonNullable<Kafka['sasl']>): Sasl {
   const { mechanism, extensions: named = {}, ...texts } = given;
   const at = (key: string) => ['kafka', 'sasl', key];
   const read = (key: keyof typeof texts) => readSecret(contract, at(key), texts[key] ?? '');
-  for (const key of Object.keys(texts)) read(key as keyof typeof texts);
   if (mechanism !== 'OAUTHBEARER')
-    return { mechanism, credentials: () => ({ username: read('username'), password: read('password') }) };
+    return {
+      mechanism,
+      credentials: rereading(() => ({ username: read('username'), password: read('password') })),
+    };
 
   const extensions = Object.fromEntries(
     Object.entries(named).map(([key, text]) => [key, readSecret(contract, [...at('extensions'), key], text)]),
   );
-  if (!given.tokenUrl) return { mechanism, extensions, token: async () => read('token') };
+  if (!given.tokenUrl) {
+    const current = rereading(() => read('token'));
+    return { mechanism, extensions, token: async () => current() };
+  }
   const url = URL.canParse(read('tokenUrl')) ? new URL(read('tokenUrl')) : undefined;
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
     const message = 'expected an https or http URL with no user or password in it.';
     throw contractError([{ at: at('tokenUrl'), message }], contract.locate);
   }
-  const client = () => ({ id: read('clientId'), secret: read('clientSecret') });
+  const client = rereading(() => ({ id: read('clientId'), secret: read('clientSecret') }));
   const token = grantedTokens({ url, client, scope: read('scope'), audience: read('audience') });
   return { mechanism, extensions, token };
 }

@@ -62,13 +62,10 @@ export class Link {
     clientId: string,
     private readonly security: Security,
   ) {
-    const { tls } = security;
-    // Read here, because kafkajs would take a fault in a file for one of the network.
-    const context = tls?.context();
     this.broker = createBroker({
       ...parseAddress(address),
       clientId,
-      tls: tls && context && { ...tls, context: () => context },
+      tls: security.tls,
       connectionTimeout: CONNECT_TIMEOUT_MS,
       onSocket: (socket) => this.adopt(socket),
     });
