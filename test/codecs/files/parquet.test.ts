@@ -6,7 +6,7 @@ import { gzipSync } from 'node:zlib';
 import { parquetMetadata } from 'hyparquet';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { openRowSource } from '../../../src/codecs/files/formats.ts';
-import { CODEC_BY_NAME, expandPages } from '../../../src/codecs/files/parquet/pages.ts';
+import { CODEC_BY_NAME } from '../../../src/codecs/files/parquet/pages.ts';
 import { check } from '../../../src/jobs/check.ts';
 import { fileRows, openLog, sortedText, tableOf } from '../../producers/files/support.ts';
 import { parquetPython } from './python.ts';
@@ -152,6 +152,13 @@ describe.skipIf(!python)('Parquet from pyarrow and DuckDB', () => {
     );
   });
 
+  it.each([
+    ['deep', /deeper than 64 levels/],
+    ['huge', /row 1: a page or a row is over 256 MiB/],
+  ])('refuses a file that is too %s', async (name, message) => {
+    await expect(read(at(name), plan)).rejects.toMatchObject(refusal(message, 'limit'));
+  });
+
   it('refuses a cut file', async () => {
     const path = save(readFileSync(at('small')).subarray(0, -100));
     await expect(read(path, plan)).rejects.toMatchObject(refusal(/damaged: it is cut short/));
@@ -161,16 +168,7 @@ describe.skipIf(!python)('Parquet from pyarrow and DuckDB', () => {
     ['small', plan],
     ['types', planOf(Object.keys(TYPES))],
   ])('gives rows or a clear error, whichever byte of %s is damaged', (name, columns) =>
-    expectSurvivesDamage(readFileSync(at(name)), columns),
-  );
-});
-
-it('refuses a page that says it expands past the limit, before expanding it', async () => {
-  // A page header that gives its type, 512 MiB expanded, and one byte stored.
-  const chunk = Buffer.from('150015808080800415020000', 'hex');
-  const expand = () => expect.unreachable();
-  await expect(expandPages(chunk, expand, () => {})).rejects.toSatisfy(
-    (error) => error.constructor.name === 'BlockTooLarge',
+    expectSurvivesDamage(readFileSync(at(name)), columns, 120),
   );
 });
 

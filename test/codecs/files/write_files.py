@@ -52,3 +52,9 @@ pq.write_table(pa.table(columns), "types-v2.parquet", data_page_version="2.0", u
 
 lists = pa.table({"id": range(3000), "items": [list(range(row % 7)) for row in range(3000)]})
 pq.write_table(lists, "lists.parquet", data_page_size=100, write_batch_size=10)
+
+deep = 1
+for _ in range(70):
+    deep = {"a": deep}
+pq.write_table(pa.table({"id": [deep]}), "deep.parquet", store_schema=False)
+pq.write_table(pa.table({"id": [bytes(257 << 20)]}), "huge.parquet", compression="zstd", use_dictionary=False, write_statistics=False)
