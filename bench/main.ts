@@ -11,6 +11,7 @@ import type { Bus } from '../src/bus/port.ts';
 import { startKafka } from '../test/support/kafka/cluster.ts';
 import { Dataset } from './dataset.ts';
 import { formats } from './formats.ts';
+import { init } from './init.ts';
 import { countsOf, type Measured, measure, medianOf, printRow, report, SENTINEL } from './measure.ts';
 import { payloads } from './payloads.ts';
 import { SHAPES, type Shape, START_MS } from './shapes.ts';
@@ -155,6 +156,7 @@ const SECTIONS: Record<string, () => Promise<void>> = {
 
   payloads: () => payloads(scratch, rows / 10, runs),
   formats: () => formats(scratch, rows / 10),
+  init: () => init(scratch, rows / 10),
   demo: () => demo(10),
   takeover: () => onKafka((bus, brokers) => takeover(bus, brokers, scratch, rows)),
   'long-demo': () => demo(60),
@@ -182,7 +184,7 @@ const SECTIONS: Record<string, () => Promise<void>> = {
   },
 };
 
-const QUICK = ['embedded', 'kafka', 'shapes', 'payloads', 'files', 'formats', 'operations', 'demo'];
+const QUICK = ['embedded', 'kafka', 'shapes', 'payloads', 'files', 'formats', 'init', 'operations', 'demo'];
 
 try {
   const unknown = positionals.find((name) => !Object.hasOwn(SECTIONS, name));

@@ -30,7 +30,9 @@ export async function initCommand(args: string[], flags: InitFlags): Promise<voi
   });
   await terminal.show(job, (result) => {
     if (output === undefined) return [result.text.trimEnd()];
-    const next = commandLine(flags.topic ? ['run', '-c', output] : ['check', '-c', output, ...pairs]);
+    const next = commandLine(
+      flags.topic ? ['run', '-c', output] : ['check', '-c', output, '--open-ended', ...pairs],
+    );
     return [renderInferred(result, `Wrote ${output}`, `Read its comments, then: ${next}`, style)];
   });
 }
@@ -51,7 +53,14 @@ export async function guessCommand(
     },
   );
   const replay = commandLine(['check', ...given]);
-  const job = jobs.check({ contract: inferred.contract, files, replay, onEvent, onProgress });
+  const job = jobs.check({
+    contract: inferred.contract,
+    files,
+    replay,
+    openEnded: true,
+    onEvent,
+    onProgress,
+  });
   const summary = await terminal.show(job, (result) => [
     terminal.renderReport(),
     renderSummary(result, style),

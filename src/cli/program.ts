@@ -59,6 +59,7 @@ export function createProgram(): Command {
     .action(async (files, flags) => (await initCommands()).initCommand(files, flags));
 
   withContract('check', 'judge files; keeps no state. With no contract, it infers one')
+    .option('--open-ended', 'the files may stop in mid-window (assumed with no contract)')
     .option('--timezone <zone>', 'with no contract: for days, and times without a zone (default: UTC)')
     .argument(
       '<TABLE=PATH...>',

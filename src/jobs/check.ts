@@ -20,6 +20,8 @@ export type CheckOptions = ContractOptions &
   Listeners & {
     /** The command that alerts give for checking again. Default: `sentinel check` with these files. */
     readonly replay?: string;
+    /** The files may stop in mid-window, so volume and freshness are not judged in a table's last one. */
+    readonly openEnded?: boolean;
   };
 
 interface Scanned {
@@ -89,7 +91,9 @@ async function scanFiles(
     { closedThroughMs: null, scripts, judge: null },
     {
       source: 'file',
-      replayCommand: () => options.replay ?? commandLine(['check', '-c', source, ...given]),
+      replayCommand: () =>
+        options.replay ??
+        commandLine(['check', '-c', source, ...(options.openEnded ? ['--open-ended'] : []), ...given]),
       trusts: (timeMs) => timeMs <= nowMs && survey.trusts(timeMs),
       onBooked: (booked) => survey.note(booked, nowMs),
     },
@@ -131,17 +135,23 @@ const WINDOWS_PER_TURN = 1000;
 async function judgeAll(
   engine: TableEngine,
   tally: Tally,
-  { onEvent, onProgress }: Listeners,
+  { onEvent, onProgress, openEnded }: CheckOptions,
 ): Promise<void> {
   const { table, windows } = engine;
   const track = tally.track(table.name);
   const total = (windows.lastIndex ?? 0) - (windows.firstIndex ?? 0) + 1;
+  // Rows that bear only their day or month say nothing of where in it the file stops.
+  const last = windows.lastIndex;
+  const cut =
+    openEnded && last !== undefined && engine.latestMs > table.grid.startOf(last) ? last : undefined;
   engine.tieOut();
   for (let done = 0; ; done++) {
     const window = engine.readyWindow();
     if (table.static ? done > 0 : window === undefined) break;
     const { events } =
-      window === undefined ? engine.revise(0, false) : engine.close(window, { idle: false, backfill: false });
+      window === undefined
+        ? engine.revise(0, false)
+        : engine.close(window, { idle: false, backfill: false, cutShort: window === cut });
     for (const event of events) {
       tally.add(event);
       onEvent?.(event);

@@ -10,7 +10,7 @@ import { customers, iso, MINUTE_MS, orders, rowsOf, START_MS, scratch } from './
 const DAY_MS = 1440 * MINUTE_MS;
 
 /** Infers a contract for tables of rows, and judges them under it. */
-async function infer(tables) {
+async function infer(tables, options = {}) {
   const { jsonl } = scratch();
   const files = Object.fromEntries(Object.entries(tables).map(([name, rows]) => [name, jsonl(name, rows)]));
   const { contract, text } = await init({ files });
@@ -19,7 +19,7 @@ async function infer(tables) {
     for (const { check, outcome } of checks)
       if (outcome === 'warn' || outcome === 'critical') fired.add(check);
   };
-  await check({ contract, files, onEvent });
+  await check({ contract, files, onEvent, ...options });
   return { ...contract.tables, text, fired: [...fired] };
 }
 
@@ -81,6 +81,12 @@ describe('on files', () => {
     const found = (await infer({ rows })).rows;
     expect(found.static).toBe(true);
     expect(found.key).toBeUndefined();
+  });
+
+  it('takes the end of a file for a drop in volume, unless the check is open-ended', async () => {
+    const rows = rowsOf(288 * 10 + 30, (at) => ({ at: iso(START_MS + at * 5 * MINUTE_MS) }));
+    expect((await infer({ rows })).fired).toContain('volume');
+    expect((await infer({ rows }, { openEnded: true })).fired).toEqual([]);
   });
 
   it('keeps any column name as text', async () => {

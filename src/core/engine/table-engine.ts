@@ -41,6 +41,8 @@ export interface Closing {
   /** Whether the clock closed the window. */
   readonly idle: boolean;
   readonly backfill: boolean;
+  /** The input stops somewhere inside the window. */
+  readonly cutShort?: boolean;
 }
 
 export interface Closed {
@@ -208,12 +210,17 @@ export class TableEngine {
     );
   }
 
-  private judgeWindow(open: OpenWindow, keys: KeyHistory, revision: number, { idle, backfill }: Closing) {
+  private judgeWindow(
+    open: OpenWindow,
+    keys: KeyHistory,
+    revision: number,
+    { idle, backfill, cutShort = false }: Closing,
+  ) {
     const { index, startMs, endMs, counts } = open;
     const lost =
       this.options.source === 'log' &&
       this.bookers.some(({ resumedMs }) => typeof resumedMs === 'number' && startMs <= resumedMs);
-    const partial = lost || startMs > this.table.grid.startOf(index);
+    const partial = lost || cutShort || startMs > this.table.grid.startOf(index);
     const scheduled = this.table.schedule !== undefined;
     const window = { index, startMs, endMs, counts, partial, idle, scheduled, keys, parents: this.parents };
     return this.judge.judge(open, window, revision, this.voice(backfill));

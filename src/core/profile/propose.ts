@@ -11,7 +11,7 @@ const MOST_NULL_COLUMNS = 50;
 const MOST_DRIFT_TRIED = 20;
 /** The critical limit is 15 points above the usual rate, which a higher one leaves no room for. */
 const HIGHEST_NULL_RATE = 0.85;
-const ROWS_TO_PRINT_A_RATE = 100;
+const ROWS_TO_GO_BY = 100;
 const RISES_FOR_EACH_FALL = 20;
 const LISTED_NAMES = 10;
 
@@ -47,7 +47,7 @@ function proposeNulls({ seen: { sample, columns }, timing, key, nulls, remarks }
     .sort((a, b) => isKey(b.column) - isKey(a.column));
   for (const { column, rate } of watched.slice(0, MOST_NULL_COLUMNS)) {
     // A static table has one verdict, and so nothing to learn from.
-    const isPrinted = timing.static || sample.rows >= ROWS_TO_PRINT_A_RATE;
+    const isPrinted = timing.static || sample.rows >= ROWS_TO_GO_BY;
     const why = isPrinted ? '' : `${percent(rate)} in only ${counted(sample.rows, 'row')}.`;
     nulls.set(column, { value: isPrinted ? percent(rate) : 'learn', why });
   }
@@ -58,7 +58,7 @@ function proposeNulls({ seen: { sample, columns }, timing, key, nulls, remarks }
 
 /** Measures and categories: not ids, times or parts of dates. Call it once the references are known. */
 export function proposeDrift({ seen: { sample, columns }, timing, key, references, drift }: Draft): void {
-  if (timing.static) return;
+  if (timing.static || sample.rows < ROWS_TO_GO_BY) return;
   const identifying = [
     key.value?.length === 1 ? key.value : [],
     ...references.map(({ value }) => value.columns),
