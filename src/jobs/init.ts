@@ -1,7 +1,7 @@
 /** Reads files or topics, and writes a contract that suits them. */
 import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
-import { parseContract } from '../core/contract/contract.ts';
+import { type Contract, parseContract } from '../core/contract/contract.ts';
 import type { ContractInput } from '../core/contract/schema.ts';
 import { readYaml } from '../core/contract/yaml.ts';
 import { SentinelError } from '../core/errors.ts';
@@ -103,7 +103,7 @@ export async function inferContract(
   if (readable.length === 0)
     throw new SentinelError('schema', drafts.map(({ seen }) => seen.notes.join(' ')).join('\n'));
   const { timezone, top } = borrowed;
-  const text = contractText(drafts, top, timezone);
+  const text = contractText(drafts, withFreeTopics(top, borrowed.contract, readable), timezone);
   // Nothing is written that would not load.
   parseContract(text, output ?? 'contract', (path) => path);
   if (output !== undefined) await save(output, text, force);
@@ -140,9 +140,10 @@ async function infer(
   }
   const parents: Parent[] = [];
   for (const [at, draft] of drafts.entries()) {
-    const sample = await widen(draft, sources[at], mayBeParent(draft, drafts), sources.length);
+    const isParent = mayBeParent(draft, drafts);
+    const sample = await widen(draft, sources[at], isParent, sources.length);
     const key = draft.key.value;
-    if (key && mayBeParent(draft, drafts)) parents.push({ draft, key, sample });
+    if (key && isParent) parents.push({ draft, key, sample });
   }
   addReferences(drafts, parents);
   for (const draft of drafts) {
@@ -166,6 +167,15 @@ async function widen(draft: Draft, source: Source, isParent: boolean, tables: nu
   return wider;
 }
 
+/** A table may bear the name of a topic that the checker writes, such as alert. That topic then gives way. */
+function withFreeTopics(top: Borrowed['top'], { topics }: Contract, drafts: readonly Draft[]): object {
+  const renamed = Object.entries(topics)
+    .filter(([, topic]) => drafts.some(({ seen }) => (seen.topic ?? seen.name) === topic))
+    .map(([role, topic]) => [role, `sentinel.${topic}`]);
+  if (renamed.length === 0) return top;
+  return { ...top, topics: { ...(top.topics as object), ...Object.fromEntries(renamed) } };
+}
+
 function describe({ seen, timing, key, references, nulls, drift, remarks, ...rest }: Draft): InferredTable {
   return {
     table: seen.name,
@@ -180,7 +190,7 @@ function describe({ seen, timing, key, references, nulls, drift, remarks, ...res
     drift: [...drift.keys()],
     notes: [
       ...seen.notes,
-      ...[rest.duplicates, rest.volume, rest.freshness].flatMap((each) => each?.why ?? []),
+      ...[rest.duplicates, rest.volume, rest.freshness, rest.readable].flatMap((each) => each?.why ?? []),
       ...remarks,
     ],
   };

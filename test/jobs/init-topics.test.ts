@@ -24,7 +24,10 @@ async function estate(...topics) {
 }
 
 it('finds envelopes, their keys and the disorder, and the contract runs quietly', async () => {
-  const late = (at, random) => ({ placed_at: iso(START_MS + at * 6000 - random.below(600_000)) });
+  const late = (at, random) => ({
+    placed_at: iso(START_MS + at * 6000 - random.below(600_000)),
+    account_id: 0,
+  });
   const { folder, infer } = await estate(
     [{ name: 'db.public.accounts' }, accountChanges()],
     [{ name: 'customers', compact: true }, customerUpserts()],
@@ -34,7 +37,11 @@ it('finds envelopes, their keys and the disorder, and the contract runs quietly'
   const { accounts, customers, orders: found } = contract.tables;
   expect(accounts).toMatchObject({ topic: 'db.public.accounts', envelope: 'debezium', key: ['id'] });
   expect(customers).toMatchObject({ envelope: 'upsert', static: true, key: ['id'] });
-  expect(found).toMatchObject({ time: 'placed_at', grace: '30m', references: [{ to: 'customers' }] });
+  expect(found).toMatchObject({
+    time: 'placed_at',
+    grace: '30m',
+    references: [{ to: 'customers' }, { to: 'accounts' }],
+  });
   const summary = await run({ contract, folder, untilEnd: true });
   expect(summary.critical).toBe(false);
   expect(summary.tables.find(({ table }) => table === 'orders')).toMatchObject({ rows: 6000, late: 0 });

@@ -89,6 +89,12 @@ describe('on files', () => {
     expect((await infer({ rows }, { openEnded: true })).fired).toEqual([]);
   });
 
+  it('allows for times that are usually missing, in a table named like one of our topics', async () => {
+    const found = await infer({ alert: orders(3000, (at) => (at % 25 === 9 ? { placed_at: null } : {})) });
+    expect(found.alert).toMatchObject({ time: 'placed_at', readable: { warn: expect.any(String) } });
+    expect(found.fired).toEqual([]);
+  });
+
   it('keeps any column name as text', async () => {
     const piece = fc.constantFrom(
       ...'a1 #:-"\'\\\n\r{[,&*!|>%\u0085\u2028\u202e\u001b',

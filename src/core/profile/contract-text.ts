@@ -62,6 +62,7 @@ function tableLines({ seen, timing, key, nulls, references, drift, remarks, ...r
     ),
     ...setting('volume', rest.volume),
     ...setting('freshness', rest.freshness),
+    ...setting('readable', rest.readable),
     ...block(
       'nulls',
       'The share seen in each column. 5 points more warn, and 15 page.',

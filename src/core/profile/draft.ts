@@ -64,6 +64,7 @@ export interface Draft {
   duplicates?: Choice<Baseline | false>;
   volume?: Choice<false>;
   freshness?: Choice<false>;
+  readable?: Choice<{ warn: string; critical: string }>;
   nulls: Map<string, Choice<Baseline>>;
   references: FoundReference[];
   /** Why each column is watched. */

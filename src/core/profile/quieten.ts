@@ -16,6 +16,8 @@ const NOTHING = { nulls: new Map(), references: [], drift: new Map() };
 
 const isHabit = ({ pages }: Conduct, { spanMs }: Trial): boolean =>
   pages >= HABIT.pages && pages > spanMs / HABIT.everyMs;
+const isUsual = ({ fired }: Conduct, { windows }: Trial): boolean =>
+  fired >= Math.max(HABIT.pages, windows / 4);
 const paged = ({ pages }: Conduct): string => `would have paged ${counted(pages, 'time')} in the sample`;
 
 export function quieten(draft: Draft, parents: readonly Parent[], timezone: string, nowMs: number): void {
@@ -36,6 +38,18 @@ export function quieten(draft: Draft, parents: readonly Parent[], timezone: stri
   keepSteadyDrift(draft, first);
   const trial = learnMovingRates(draft, first) ? run() : first;
   dropHabits(draft, trial);
+  allowUsualBadRows(draft, trial);
+}
+
+/** This check cannot learn, so its limits go above the worst window. */
+function allowUsualBadRows(draft: Draft, trial: Trial): void {
+  const readable = trial.of('readable');
+  if (!isUsual(readable, trial)) return;
+  const { worst } = readable;
+  draft.readable = {
+    value: { warn: percent(worst * 1.5), critical: percent(worst * 3) },
+    why: `Missing times or undecodable rows are usual: up to ${percent(worst)} of a window.`,
+  };
 }
 
 /** One verdict has no history to learn from, so it is held to the rates that were seen. */
@@ -72,7 +86,7 @@ function learnMovingRates(draft: Draft, trial: Trial): boolean {
     };
   });
   const duplicates = trial.of('duplicates', draft.key.value?.join());
-  if (duplicates.fired >= Math.max(HABIT.pages, trial.windows / 4)) {
+  if (isUsual(duplicates, trial)) {
     const why = `Repeats are usual: ${amount(duplicates.fired)} of ${counted(trial.windows, 'window')} have them.`;
     draft.duplicates = { value: 'learn', why };
   }

@@ -16,6 +16,8 @@ export interface Conduct {
   /** Windows in which it warned or was critical. */
   fired: number;
   critical: number;
+  /** The highest value of any window. */
+  worst: number;
   /** Incidents that it would have opened. */
   pages: number;
   healthyRun: number;
@@ -28,14 +30,21 @@ export class Trial {
 
   of(check: string, column = ''): Conduct {
     const name = `${check} ${column}`;
-    const conduct = this.conduct.get(name) ?? { fired: 0, critical: 0, pages: 0, healthyRun: Infinity };
+    const conduct = this.conduct.get(name) ?? {
+      fired: 0,
+      critical: 0,
+      worst: 0,
+      pages: 0,
+      healthyRun: Infinity,
+    };
     this.conduct.set(name, conduct);
     return conduct;
   }
 
-  note({ check, column, outcome }: CheckResult): void {
+  note({ check, column, outcome, value }: CheckResult): void {
     if (outcome === 'unknown') return;
     const conduct = this.of(check, column);
+    conduct.worst = Math.max(conduct.worst, value ?? 0);
     const isOpen = conduct.healthyRun < HEALTHY_WINDOWS_TO_CLEAR;
     if (outcome === 'ok') conduct.healthyRun++;
     else conduct.fired++;
@@ -50,7 +59,7 @@ export function tryOut(draft: Draft, parents: readonly Parent[], timezone: strin
   const used = parents.filter((parent) =>
     draft.references.some(({ value }) => value.to === parent.draft.seen.name),
   );
-  const keysOnly = used.map((parent) => [parent.draft.seen.name, { key: parent.key }]);
+  const keysOnly = used.map((parent) => [parent.draft.seen.name, { key: parent.key, topic: 'sample' }]);
   const contract = buildContract({
     timezone,
     tables: { ...Object.fromEntries(keysOnly), [name]: { ...settingsOf(draft), topic: 'sample' } },
