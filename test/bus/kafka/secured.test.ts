@@ -341,9 +341,13 @@ describe.skipIf(lacks('Java and openssl', hasJava() && succeeds('openssl', 'vers
         await soon(async () => expect((await doctor(options)).healthy).toBe(true));
       });
 
-      test('the doctor fences no writer', async () => {
-        const writer = await (await open('open', {})).openWriter('locked.checker.orders');
-        await doctor(as('run'));
+      test('the doctor leaves a live instance its group and its writer', async () => {
+        const bus = await open('open', {});
+        const units = [{ id: 'orders', topic: 'locked-orders' }];
+        const member = await bus.join({ group: 'locked', units, sessionTimeoutMs: 30_000 });
+        const writer = await bus.openWriter('locked.checker.orders');
+        expect(await doctor({ ...as('run'), for: ['run'] })).toMatchObject({ healthy: true });
+        expect([await member.confirm('orders'), await bus.members('locked')]).toEqual([true, 1]);
         await expect(writer.commit([])).resolves.toBeUndefined();
       });
 
