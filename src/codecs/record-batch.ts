@@ -226,6 +226,7 @@ export class RecordCursor {
     if (!(byte > 0x7f)) return (low >>> 1) ^ -(low & 1);
     let half = low >>> 1;
     for (let scale = 2 ** 27; byte > 0x7f; scale *= 128) {
+      if (scale > 2 ** 62) throw corrupt(this.batch.baseOffset, 'has a number of more than ten bytes');
       byte = bytes[this.at++];
       half += (byte & 0x7f) * scale;
     }
