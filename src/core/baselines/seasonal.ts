@@ -7,6 +7,8 @@ const WEEKS = 4;
 const DAILY_FADE = 0.95;
 const RHYTHM_ON = 0.5;
 const RHYTHM_OFF = 0.2;
+/** Under this, a median of counts lies well below their mean: half a row a window has a median of 0. */
+const SPARSE_COUNT = 3;
 
 /** Every window is seen; only those that did not fire are accepted. */
 type History = [seen: number[], accepted: number[]];
@@ -34,6 +36,8 @@ export interface Slot {
 
 export interface Expectation {
   readonly count: number;
+  /** What the window adds to a pool's expected rows. Medians of sparse counts would add up to too few. */
+  readonly pooled: number;
   readonly basis: 'printed' | 'learned' | 'immature';
   readonly weekly: boolean;
 }
@@ -69,17 +73,25 @@ export function expect(state: Seasonal, slot: Slot): Expectation | undefined {
     const weeks = accepted.length >= 2 ? accepted : seen;
     if (weeks.length > 0) {
       const settled = weeks.length !== 2 || alike(weeks[0], weeks[1], slot);
-      return { count: median(weeks), basis: settled ? 'learned' : 'immature', weekly: true };
+      return { ...usualOf(weeks), basis: settled ? 'learned' : 'immature', weekly: true };
     }
   }
   const [, days] = historyOf(state, slot);
   if (slot.seed !== undefined) {
     const padded = [...days, ...new Array<number>(DAYS - days.length).fill(slot.seed)];
-    return { count: median(padded), basis: 'printed', weekly: false };
+    return { ...usualOf(padded), basis: 'printed', weekly: false };
   }
   if (days.length === 0) return undefined;
   const settled = days.length > 2 || (days.length === 2 && alike(days[0], days[1], slot));
-  return { count: median(days), basis: settled ? 'learned' : 'immature', weekly: false };
+  return { ...usualOf(days), basis: settled ? 'learned' : 'immature', weekly: false };
+}
+
+function usualOf(counts: readonly number[]): Pick<Expectation, 'count' | 'pooled'> {
+  const count = median(counts);
+  if (count >= SPARSE_COUNT) return { count, pooled: count };
+  // Capped, so that one burst does not make a quiet slot look busy.
+  const total = counts.reduce((sum, each) => sum + Math.min(each, count + SPARSE_COUNT), 0);
+  return { count, pooled: total / counts.length };
 }
 
 export function record(state: Seasonal, slot: Slot, count: number, accept: boolean): void {

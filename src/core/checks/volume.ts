@@ -110,15 +110,14 @@ function compare(
   const usual = expect(state.seasonal, slot);
   if (!usual) return unjudged(count, `${text}; no history for this time of day yet`);
   const figures = { count, value: count, reference: usual.count };
-  if (count === 0 && usual.count === 0) {
+  if (count === 0 && usual.pooled === 0) {
     // An empty night is no sign that a feed that had stopped is back.
     const outcome = usual.basis === 'immature' || state.evidence.episode ? 'unknown' : 'ok';
     return { ...figures, outcome, reason: 'no rows, as usual at this time' };
   }
-  const sample = [count, usual.count];
-  const excess = countScale.excess(sample);
+  const excess = countScale.excess([count, usual.count]);
   const weighed = weigh(state.evidence, {
-    sample,
+    sample: [count, usual.pooled],
     excess,
     scale: countScale,
     ...terms,

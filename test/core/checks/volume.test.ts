@@ -110,4 +110,12 @@ describe('volume', () => {
   it('finds that a small table has halved', () => {
     expect([...windowsToFire(6, 0.5), ...windowsToFire(20, 0.5)]).not.toContain(Infinity);
   });
+
+  it.each([1, 2, 3])('is quiet on a table whose median is 0, until it stops (seed %i)', (seed) => {
+    const judge = counter('15m');
+    const random = randomOf(seed);
+    const draw = () => times(30, () => random() < 0.01).filter(Boolean).length;
+    expect(fired(times(21 * 96, () => judge(draw())))).toEqual([]);
+    expect(fired(times(2 * 96, () => judge(0)))).not.toEqual([]);
+  });
 });
