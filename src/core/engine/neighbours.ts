@@ -19,7 +19,8 @@ export function eventTimes(block: RowBlock, timeVector: number): Float64Array {
 
 /**
  * For a time that is over a year from the row before it: whether it is as far from the row after it.
- * A first row has no row before it, so it is compared with the next two. Undefined if they have not come.
+ * A first row has no row before it, so it takes two rows running that agree with each other to overrule it.
+ * Undefined if they have not come.
  */
 export function strayByNeighbours(
   timeMs: number,
@@ -28,14 +29,15 @@ export function strayByNeighbours(
   fromRow: number,
   timeVector: number,
 ): boolean | undefined {
-  let wanted = first ? 2 : 1;
+  let previousMs = Number.NaN;
   let searched = 0;
   for (const block of blocks) {
     const times = eventTimes(block, timeVector);
     for (let row = block === blocks[0] ? fromRow : 0; row < block.count; row++) {
       if (block.states[row] === DECODED && isUsableTime(times[row])) {
         if (Math.abs(times[row] - timeMs) <= YEAR_MS) return false;
-        if (--wanted === 0) return true;
+        if (!first || Math.abs(times[row] - previousMs) <= YEAR_MS) return true;
+        previousMs = times[row];
       }
       if (++searched === SEARCH_RECORDS) return !first;
     }

@@ -57,6 +57,16 @@ describe('time', () => {
     expect(rig.verdicts.map(({ rows }) => rows)).toEqual([3, 0, 1]);
   });
 
+  it('keeps a first row that is followed by two unlike strays', () => {
+    const rig = new Rig();
+    rig.send([...rowsAt(1, '10:00'), { at: 0 }, { at: Date.UTC(9999, 0) }, ...rowsAt(2, '10:01')]);
+    rig.closeThrough(at('10:15'));
+    expect(rig.verdicts).toMatchObject([
+      { rows: 0, badTime: 2 },
+      { rows: 3, badTime: 0 },
+    ]);
+  });
+
   it('rules on a stray whose neighbour has lost its time to a new time column', () => {
     const rig = new Rig();
     rig.send([...rowsAt(2, '10:00'), { at: 0 }, { at: Date.UTC(1990, 0) }]);

@@ -53,7 +53,8 @@ function book(story, entries, partition) {
       .slice(booked.length + 1)
       .map(timeOf)
       .filter(Number.isFinite);
-    const neighbours = previous === null ? after.slice(0, 2) : [previous, after[0]];
+    const agreed = after.findIndex((other, at) => Math.abs(other - after[at - 1]) <= YEAR);
+    const neighbours = previous === null ? after.slice(0, agreed + 1 || undefined) : [previous, after[0]];
     const sound =
       time <= story.nowMs + Math.max(story.graceMs, 5 * MINUTE) &&
       neighbours.some((other) => Math.abs(other - time) <= YEAR);
