@@ -47,7 +47,7 @@ export async function demo(options: DemoOptions = {}): Promise<DemoResult> {
       };
       const context = {
         ...contextOf(contract, bus, { onEvent }),
-        replayCommand: () => rerun(estate),
+        replayCommand: () => rerun(estate, options),
       };
       await new Stage(context, estate, reader, log).play(options);
       return { ...scorer.finish(), cleanReader: await reader.finish(context) };
@@ -69,6 +69,11 @@ function contractOf({ contract }: Estate, shared: boolean): Contract {
   return buildContract({ ...contract, name, history: '1d', tables: Object.fromEntries(tables) });
 }
 
-function rerun({ settings: { seed, days, cadence, storm } }: Estate): string {
-  return `sentinel demo --seed ${seed} --days ${days} --cadence ${cadence}${storm ? ' --storm' : ''}`;
+function rerun({ settings }: Estate, { probabilities = {}, volumeWarn, arrearsScale }: DemoOptions): string {
+  const { seed, days, cadence, storm } = settings;
+  const flags = [
+    ...Object.entries({ seed, days, cadence, 'vol-warn': volumeWarn, 'arrears-scale': arrearsScale }),
+    ...Object.entries(probabilities).map(([kind, chance]) => [`p-${kind}`, chance]),
+  ].flatMap(([flag, value]) => (value === undefined ? [] : [`--${flag} ${value}`]));
+  return `sentinel demo ${flags.join(' ')}${storm ? ' --storm' : ''}`;
 }
