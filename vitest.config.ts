@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 const KAFKA_TESTS = 'test/**/*.kafka.test.ts';
@@ -5,6 +6,8 @@ const timeouts = { testTimeout: 120_000, hookTimeout: 180_000 };
 
 export default defineConfig({
   test: {
+    // Many tests wait on a broker or a child process, so one worker would leave two cores half idle.
+    maxWorkers: Math.max(2, availableParallelism() - 1),
     projects: [
       { test: { ...timeouts, name: 'local', include: ['test/**/*.test.ts'], exclude: [KAFKA_TESTS] } },
       {

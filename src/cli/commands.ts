@@ -1,4 +1,5 @@
 /** Each command: from flags to a job, and from its result to output and an exit status. */
+import { userInfo } from 'node:os';
 import { INCIDENT_KINDS } from '../../producers/estate/index.ts';
 import * as jobs from '../index.ts';
 import { filesByTable } from './flags.ts';
@@ -138,9 +139,18 @@ type ReleaseFlags = Flags & Partial<jobs.ReleaseOptions> & { window?: string[]; 
 
 export async function releaseCommand(table: string, flags: ReleaseFlags): Promise<void> {
   const { terminal, style, listeners } = begin(flags);
-  const who = flags.who ?? process.env.USER ?? process.env.USERNAME ?? '';
+  const who = flags.who ?? loginName();
   const request = { table, who, why: flags.why ?? '', windows: flags.all ? ('all' as const) : flags.window };
   await terminal.show(jobs.release({ ...flags, ...listeners, ...request }), (result) => [
     renderRelease(result, style),
   ]);
+}
+
+/** A container may run as a user id that has no name. The job then asks for --who. */
+function loginName(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    return '';
+  }
 }

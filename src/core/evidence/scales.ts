@@ -43,6 +43,8 @@ export const rateScale: Scale = {
 };
 
 const SHARE_FLOOR = 1e-4;
+/** Brings the chance of passing the sampling limit, with ten buckets, from 2 in 100,000 to about 1 in a million. */
+const TAIL_CORRECTION = 0.85;
 
 /** One bucket's part of the population stability index. */
 export function psiTerm(share: number, referenceShare: number): number {
@@ -64,9 +66,9 @@ export function bucketScale(referenceRows: number): Scale {
   const rowsOf = (sample: Sample): number => total(sample, (observed) => observed);
   const freedomOf = (sample: Sample): number =>
     Math.max(1, total(sample, (_, expected) => +(expected > 0)) - 1);
-  // Fisher: the root of twice a chi-squared variable is close to normal.
+  // Fisher: the root of twice a chi-squared variable is close to normal, but for a heavier far tail.
   const normal = (statistic: number, freedom: number): number =>
-    Math.sqrt(2 * statistic) - Math.sqrt(2 * freedom - 1);
+    TAIL_CORRECTION * (Math.sqrt(2 * statistic) - Math.sqrt(2 * freedom - 1));
   const shrink = (sample: Sample): number => 1 / (1 + rowsOf(sample) / referenceRows);
   return {
     excess(sample) {

@@ -52,6 +52,7 @@ export class Writers {
   /** The length of the prefix that `framing` demands, or 0. */
   private readonly idBytes: number;
   private readonly isKey: boolean;
+  private prefixed: { walk: Writer['read']; writer: Writer } | undefined;
   private lastFingerprint: { first: number; second: number; writer: Writer } | undefined;
 
   constructor(
@@ -112,10 +113,23 @@ export class Writers {
     }
     if (framing === 'single-object') return NOT_SINGLE_OBJECT;
     if (hasConfluentPrefix(bytes, from, to) && to - from >= idBytes) {
-      return registered ? registered.byPrefixAt(bytes, from, to, misses) : this.fromFile;
+      return registered ? registered.byPrefixAt(bytes, from, to, misses) : this.unregistered(bytes, from, to);
     }
     if (idBytes === 0) return this.fromFile;
     return framing === 'confluent' ? NOT_CONFLUENT : NOT_APICURIO;
+  }
+
+  /** With no registry to ask, a zero byte starts a prefix only if the row fits the schema file no other way. */
+  private unregistered(bytes: Buffer, from: number, to: number): Writer {
+    const { declared } = this.sources;
+    if (!declared || this.idBytes > 0 || bytes[from + 1] !== 0) return this.fromFile;
+    this.prefixed ??= {
+      walk: compileReader(declared, []),
+      writer: this.compile(declared, CONFLUENT_BYTES, this.fromFile.version),
+    };
+    const { walk, writer } = this.prefixed;
+    const fits = (start: number): boolean => walk(bytes, start, to, 0) === undefined;
+    return !fits(from) && fits(from + CONFLUENT_BYTES) ? writer : this.fromFile;
   }
 
   private findByFingerprint(bytes: Buffer, at: number, misses: Misses): Writer | undefined {

@@ -4,19 +4,12 @@ import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { AT, ATTRIBUTE } from '../../../src/codecs/record-batch.ts';
 import { runJava, TOOL } from '../../support/kafka/cluster.ts';
 import { kafkaBrokers } from '../../support/kafka/index.ts';
-import { hasJava, succeeds } from '../../support/kafka/java.ts';
+import { hasJava, lacks, succeeds } from '../../support/kafka/java.ts';
 import { at, eventually, lines, NOW, readValues, settled, unique, useClients, write } from './fixtures.ts';
 
 const brokers = kafkaBrokers() ?? [];
 const CODECS = ['none', 'gzip', 'snappy', 'lz4', 'zstd'];
 const rows = (count: number) => Array.from({ length: count }, (_, n) => `row ${n}`);
-
-function lacks(tool: string, present: boolean) {
-  if (present) return false;
-  if (process.env.CI === 'true') throw new Error(`The tests against ${tool} need it to be installed.`);
-  console.warn(`SKIPPED: the tests against ${tool}, which is not installed.`);
-  return true;
-}
 
 describe.skipIf(brokers.length === 0)('beside other clients', () => {
   const clients = useClients(() => brokers);

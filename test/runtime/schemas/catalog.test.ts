@@ -92,7 +92,7 @@ describe('framings without a registry', () => {
   const good = [7, 'EUR'];
 
   it.each([
-    ['auto', true, [good, good, saying('set `framing: confluent` or `registry`')]],
+    ['auto', true, [good, good, good]],
     ['auto', false, [saying('set `schema`'), good, saying('set `registry`')]],
     ['none', true, [good, expect.any(String), expect.any(String)]],
     ['none', false, Array(3).fill(saying('set `schema`'))],
