@@ -32,7 +32,8 @@ function deletionWord(word: number): number {
 export class KeyHistory {
   /** The keys of the window that was admitted last. */
   admitted: Int32Array[] = [];
-  private readonly recent = new KeyTable();
+  /** Keys pass through it all the time, so room to spare saves many rebuilds. */
+  private readonly recent = new KeyTable(0.4);
   /** In window order. */
   private readonly byWindow = new Map<number, Int32Array[]>();
 

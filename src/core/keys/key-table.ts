@@ -2,10 +2,9 @@ import { SentinelError } from '../errors.ts';
 
 const SLOT_WORDS = 3;
 const MAX_LOAD = 0.75;
-/** With 12-byte slots, a key costs between 16 and 24 bytes. */
-const FRESH_LOAD = 0.5;
 /** What a typed array can index with 32-bit arithmetic. */
-const MAX_KEYS = 350_000_000;
+const MAX_SLOTS = 700_000_000;
+const MAX_KEYS = MAX_SLOTS / 2;
 const MIDDLE = 2 ** 30;
 const LAST_STAMP = 2 * MIDDLE - 1;
 /** A smaller table stays in the processor's cache by itself. */
@@ -14,6 +13,7 @@ const WARM_WORDS = 256;
 const LINE_WORDS = 16;
 /** Keeps the compiler from dropping reads whose values nobody wants. */
 const sink = new Int32Array(1);
+const moving = new Int32Array(1024 * SLOT_WORDS);
 
 /** For each fingerprint, the latest window in which it was seen. Open addressing in one typed array. */
 export class KeyTable {
@@ -22,6 +22,9 @@ export class KeyTable {
   private used = 0;
   /** Windows are stored relative to the first one, so that they fit a word; 0 marks a free slot. */
   private origin: number | undefined;
+
+  /** `freshLoad` is how full it is after growing. With 12-byte slots, a half means at most 24 bytes a key. */
+  constructor(private readonly freshLoad = 0.5) {}
 
   /** Makes room for `extra` keys. It may forget those last seen before window `oldest`. */
   reserve(extra: number, oldest = -Infinity): void {
@@ -36,11 +39,27 @@ export class KeyTable {
         `A table tracks over ${MAX_KEYS} keys. Shorten duplicates.within, or set keepKeys on the parent table.`,
       );
     }
-    this.capacity = Math.max(16, Math.ceil((live + extra) / FRESH_LOAD));
+    this.capacity = Math.max(16, Math.min(MAX_SLOTS, Math.ceil((live + extra) / this.freshLoad)));
     this.slots = new Int32Array(this.capacity * SLOT_WORDS);
-    this.used = 0;
-    for (let at = 0; at < old.length; at += SLOT_WORDS) {
-      if (old[at + 2] >= keepFrom) this.mark(old[at], old[at + 1], old[at + 2]);
+    this.used = live;
+    for (let from = 0; from < old.length; from += moving.length) this.moveIn(old, from, keepFrom);
+  }
+
+  /** Gathers a stretch's live entries first: a branch on each slot would be mispredicted half the time. */
+  private moveIn(old: Int32Array, from: number, keepFrom: number): void {
+    const { slots } = this;
+    const to = Math.min(old.length, from + moving.length);
+    let gathered = 0;
+    for (let at = from; at < to; at += SLOT_WORDS) {
+      moving[gathered] = at;
+      gathered += +(old[at + 2] >= keepFrom);
+    }
+    for (let entry = 0; entry < gathered; entry++) {
+      const source = moving[entry];
+      const at = this.slotOf(old[source], old[source + 1]);
+      slots[at] = old[source];
+      slots[at + 1] = old[source + 1];
+      slots[at + 2] = old[source + 2];
     }
   }
 
