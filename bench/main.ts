@@ -12,7 +12,16 @@ import { startKafka } from '../test/support/kafka/cluster.ts';
 import { Dataset } from './dataset.ts';
 import { formats } from './formats.ts';
 import { init } from './init.ts';
-import { countsOf, type Measured, measure, medianOf, printRow, report, SENTINEL } from './measure.ts';
+import {
+  countsOf,
+  type Measured,
+  measure,
+  medianOf,
+  mediansOf,
+  printRow,
+  report,
+  SENTINEL,
+} from './measure.ts';
 import { payloads } from './payloads.ts';
 import { SHAPES, type Shape, START_MS } from './shapes.ts';
 import { takeover } from './takeover.ts';
@@ -85,13 +94,9 @@ const SECTIONS: Record<string, () => Promise<void>> = {
     onKafka(async (bus, brokers) => {
       const data = new Dataset(scratch, `bench-${process.pid}`, SHAPES.plain, rows);
       await data.writeTo(bus);
-      const ours = await medianOf(runs, () => untilEnd(data.contract(), '--brokers', brokers));
-      const plain = await medianOf(runs, () => [
-        '--max-old-space-size=8192',
-        PLAIN_KAFKAJS,
-        brokers,
-        data.folder,
-        data.name,
+      const [plain, ours] = await mediansOf(runs, [
+        () => ['--max-old-space-size=8192', PLAIN_KAFKAJS, brokers, data.folder, data.name],
+        () => untilEnd(data.contract(), '--brokers', brokers),
       ]);
       deepStrictEqual(countsOf(ours), JSON.parse(plain.lines[0]));
       const theirs = report('plain kafkajs + avsc + Set, Kafka', data.records, plain);

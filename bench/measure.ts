@@ -48,11 +48,20 @@ export async function measure(args: readonly string[]): Promise<Measured> {
   return { seconds, cpuSeconds: (userCPUTime + systemCPUTime) / 1e6, peakMegabytes: maxRSS / 1024, lines };
 }
 
-/** The run with the median wall time. */
+/** Each contender's run with the median wall time. They take turns, so that none has the colder broker. */
+export async function mediansOf(
+  runs: number,
+  contenders: readonly (() => readonly string[])[],
+): Promise<Measured[]> {
+  const all = contenders.map((): Measured[] => []);
+  for (let run = 0; run < runs; run++) {
+    for (const [at, args] of contenders.entries()) all[at].push(await measure(args()));
+  }
+  return all.map((own) => own.sort((a, b) => a.seconds - b.seconds)[own.length >> 1]);
+}
+
 export async function medianOf(runs: number, args: () => readonly string[]): Promise<Measured> {
-  const all: Measured[] = [];
-  for (let run = 0; run < runs; run++) all.push(await measure(args()));
-  return all.sort((a, b) => a.seconds - b.seconds)[all.length >> 1];
+  return (await mediansOf(runs, [args]))[0];
 }
 
 export function countsOf({ lines }: Measured): Counts {

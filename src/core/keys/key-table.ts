@@ -40,7 +40,8 @@ export class KeyTable {
       );
     }
     this.capacity = Math.max(16, Math.min(MAX_SLOTS, Math.ceil((live + extra) / this.freshLoad)));
-    this.slots = new Int32Array(this.capacity * SLOT_WORDS);
+    // A fresh page that is read before it is written faults twice.
+    this.slots = new Int32Array(this.capacity * SLOT_WORDS).fill(0);
     this.used = live;
     for (let from = 0; from < old.length; from += moving.length) this.moveIn(old, from, keepFrom);
   }
