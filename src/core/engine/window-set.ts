@@ -1,8 +1,12 @@
 import type { Table } from '../contract/table.ts';
+import { SentinelError } from '../errors.ts';
 import { BLOCK_ROWS } from '../rows.ts';
 import type { Booked } from './booker.ts';
 import type { Cursor } from './decisions.ts';
 import { OpenWindow, recordsIn } from './open-window.ts';
+
+/** Fourteen years of 15-minute windows, and about what Node's default heap holds. */
+const MAX_OPEN_WINDOWS = 500_000;
 
 const groupOfRow = new Int32Array(BLOCK_ROWS);
 const groupedRows = new Int32Array(BLOCK_ROWS);
@@ -23,6 +27,10 @@ export class WindowSet {
     private readonly table: Table,
     private readonly span: { readonly fromMs: number; readonly toMs: number },
   ) {}
+
+  get size(): number {
+    return this.byIndex.size;
+  }
 
   get firstIndex(): number | undefined {
     return this.sorted().at(-1);
@@ -118,6 +126,7 @@ export class WindowSet {
     const index = this.table.grid.indexOf(placeMs);
     let window = this.byIndex.get(index);
     if (!window) {
+      if (this.size >= MAX_OPEN_WINDOWS) throw tooManyWindows(this.table);
       window = this.create(index);
       this.byIndex.set(index, window);
       this.order = undefined;
@@ -140,4 +149,12 @@ export class WindowSet {
     this.order ??= [...this.byIndex.keys()].sort((a, b) => b - a);
     return this.order;
   }
+}
+
+function tooManyWindows({ name }: Table): SentinelError {
+  const problem = `${name} has rows in over ${MAX_OPEN_WINDOWS} open windows`;
+  return new SentinelError(
+    'limit',
+    `${problem}. Set a longer "window", or check a shorter span of time at once.`,
+  );
 }

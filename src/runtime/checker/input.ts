@@ -9,8 +9,9 @@ import { Scanners } from '../scanners.ts';
 import type { Context } from '../task.ts';
 import type { KeyPublisher } from './key-publisher.ts';
 
-/** Past this many records in open windows, partitions that are ahead wait for the rest. */
+/** Past this many open records or windows, partitions that are ahead wait for the rest. */
 const OPEN_RECORDS = 500_000;
+const OPEN_WINDOWS = 10_000;
 /** Far enough back from the end to pass transaction markers. */
 const TAIL_OFFSETS = 20;
 
@@ -73,7 +74,9 @@ export class Input {
     const next = engine.nextWindow();
     // Reading through the window's end plus grace is what keeps a cycle of references from deadlocking.
     const enoughMs =
-      next === undefined || engine.pending < OPEN_RECORDS ? Infinity : grid.startOf(next + 1) + rules.graceMs;
+      next === undefined || (engine.pending < OPEN_RECORDS && engine.windows.size < OPEN_WINDOWS)
+        ? Infinity
+        : grid.startOf(next + 1) + rules.graceMs;
     return offsets.flatMap((offset, partition) => {
       const booker = engine.bookers[partition];
       const ahead = booker.frontierMs >= enoughMs && offset >= booker.offset;

@@ -35,6 +35,7 @@ export async function countOvertaking(
     table.key && (await context.catalog.scanner(table, { columns, timezone: table.rules.timezone }));
   const starts = new Set(windows.map(({ startMs }) => iso(startMs)));
   const cleanFrom = earliestOffsets(windows.map((window) => window.cleanFrom));
+  const [passed] = await context.bus.describe([clean]);
   let overtaking = 0;
   for (const [partition, offset] of earliestOffsets(
     windows.map((window) => window.quarantineFrom),
@@ -44,21 +45,24 @@ export async function countOvertaking(
         await visitRows(fetched.batches, fetched.from, scanner, visit);
       }
     };
-    const newest = new KeyTable();
+    const passedFrom = cleanFrom[partition] ?? 0;
+    if ((passed?.partitions[partition]?.end ?? 0) <= passedFrom) continue;
     const forHeld = (visit: (row: Gated) => void) =>
       read(quarantine, offset, (row) => starts.has(row.window) && visit(row));
-    const mark = ({ high, low, sourceOffset }: Gated): number =>
-      newest.mark(high, low, newest.stampOf(sourceOffset));
     const held = new KeyTable();
     await forHeld(({ high, low }) => {
       held.reserve(1);
       held.mark(high, low, 1);
     });
-    await read(clean, cleanFrom[partition] ?? 0, (row) => {
-      if (held.lookUp(row.high, row.low) === 0) return;
+    const newest = new KeyTable();
+    let shared = false;
+    await read(clean, passedFrom, ({ high, low, sourceOffset }) => {
+      if (held.lookUp(high, low) === 0) return;
+      shared = true;
       newest.reserve(1);
-      mark(row);
+      newest.mark(high, low, newest.stampOf(sourceOffset));
     });
+    if (!shared) continue;
     await forHeld(({ high, low, sourceOffset }) => {
       overtaking += +(newest.lookUp(high, low) > newest.stampOf(sourceOffset));
     });

@@ -131,3 +131,12 @@ describe('the tie-out', () => {
     expect(() => rig.engine.tieOut()).toThrow(expect.objectContaining({ code: 'tie-out' }));
   });
 });
+
+it('refuses more open windows than it can hold, and says what to set', () => {
+  const rig = new Rig(
+    { window: '1s', volume: false, freshness: false, schemaChanges: false },
+    { source: 'file' },
+  );
+  rig.append(Array.from({ length: 500_001 }, (_, second) => ({ at: at('10:00') + second * 1000 })));
+  expect(() => rig.read()).toThrow(/over 500000 open windows.*"window"/);
+});
