@@ -35,7 +35,15 @@ function cachedClasspath(): string | undefined {
   return classpath.split(delimiter).every(existsSync) ? classpath : undefined;
 }
 
-export async function kafkaClasspath(): Promise<string> {
+let resolving: Promise<string> | undefined;
+
+/** Brokers start side by side, and must share one run of Maven. */
+export function kafkaClasspath(): Promise<string> {
+  resolving ??= resolveClasspath();
+  return resolving;
+}
+
+async function resolveClasspath(): Promise<string> {
   const cached = cachedClasspath();
   if (cached) return cached;
   console.error("Resolving Apache Kafka's jars with Maven. This happens once.");
