@@ -25,7 +25,7 @@ export function damaged(path: string, problem: string): SentinelError {
   );
 }
 
-export function withFile<T>(path: string, flags: string, use: (fd: number) => T): T {
+function withFile<T>(path: string, flags: string, use: (fd: number) => T): T {
   const fd = openSync(path, flags);
   try {
     return use(fd);

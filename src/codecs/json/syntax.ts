@@ -35,7 +35,7 @@ export const PROBLEM_TEXT: Readonly<Record<number, string>> = {
 
 export const QUOTE = 0x22;
 export const COMMA = 0x2c;
-export const COLON = 0x3a;
+const COLON = 0x3a;
 export const OPEN_OBJECT = 0x7b;
 export const CLOSE_OBJECT = 0x7d;
 const OPEN_ARRAY = 0x5b;
@@ -106,7 +106,7 @@ export function unexpected(at: number, end: number): number {
 }
 
 /** From its opening quote. */
-export function skipString(bytes: Buffer, from: number, end: number): number {
+function skipString(bytes: Buffer, from: number, end: number): number {
   irregular[0] = 0;
   for (let at = from + 1; at < end; at++) {
     const byte = bytes[at];
