@@ -70,8 +70,12 @@ export class Faults {
   /** The role's only instance is stopped in mid-transaction, replaced, and then woken. */
   async freeze(fleet: Fleet): Promise<string> {
     const [sleeper] = await fleet.owners();
+    let attempts = 0;
     await until(`a ${fleet.role} to be caught in a transaction`, async () => {
-      await this.request(REQUESTS.AddOffsetsToTxn);
+      // Each round of commits starts with the checker's, so always taking the first would never catch a gate.
+      for (let left = attempts++ % (2 * TABLES.length); left >= 0; left--) {
+        await this.request(REQUESTS.AddOffsetsToTxn);
+      }
       sleeper.signal('SIGSTOP');
       // A commit that was already on its way would end the transaction after all.
       await delay(300);
