@@ -4,6 +4,10 @@ export type Outcome = 'ok' | 'warn' | 'critical' | 'unknown';
 export const STATUSES = ['OK', 'WARN', 'CRITICAL', 'QUARANTINED'] as const;
 export type Status = (typeof STATUSES)[number];
 
+/** S0 is only shown, S1 goes to the digest, S2 pages and quarantines, and S3 also halts publication. */
+export const SEVERITIES = ['S0', 'S1', 'S2', 'S3'] as const;
+export type Severity = (typeof SEVERITIES)[number];
+
 export interface CheckResult {
   check: string;
   /** A composite key is joined by commas. Absent for a check on the whole table. */

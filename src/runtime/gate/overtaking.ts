@@ -29,6 +29,7 @@ export async function countOvertaking(
   table: Table,
   windows: readonly Held[],
 ): Promise<number> {
+  if (windows.length === 0) return 0;
   const { clean, quarantine } = gatedTopics(table);
   const columns = (table.key ?? []).map((column) => ({ column, as: 'key' as const }));
   const scanner =
