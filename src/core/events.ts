@@ -17,6 +17,8 @@ export interface CheckResult {
   value: number | null;
   reference: number | null;
   outcome: Outcome;
+  /** What a failure counts as, where the contract declares it. S0 leaves the window's status alone. */
+  severity?: Severity;
   reason: string;
   /** Further figures, particular to the check. */
   detail?: Record<string, number>;
@@ -51,6 +53,10 @@ export interface Verdict extends RecordCounts {
   /** A static table has no windows: its `start` and `end` are both the epoch. */
   static?: true;
   status: Status;
+  /** The worst among the checks that fired. */
+  severity?: Severity;
+  /** With a policy card: the actions that are in force. */
+  actions?: string[];
   checks: CheckResult[];
   offsets: OffsetRange[];
 }
@@ -76,7 +82,7 @@ export interface Alert
   type: 'alert';
   incident: string;
   state: 'opened' | 'escalated' | 'resolved';
-  severity: 'S2';
+  severity: 'S2' | 'S3';
   /** When it happened: the end of the window that decided it, or the clock if none did. */
   at: string;
   /** Why a resolved incident ended. */
@@ -85,10 +91,10 @@ export interface Alert
   replay: string;
 }
 
-/** On `topic_quarantine`: CRITICAL windows, clearings, undecodable records, and what became of held rows. */
+/** On `topic_quarantine`: CRITICAL windows, halts, clearings, undecodable records, and what became of held rows. */
 export interface QuarantineEvent extends TableEvent {
   type: 'quarantine';
-  action: 'quarantined' | 'cleared' | 'undecodable' | 'released' | 'discarded';
+  action: 'quarantined' | 'cleared' | 'undecodable' | 'released' | 'discarded' | 'halted' | 'resumed';
   reason: string;
   /** The incidents behind it. */
   incidents: string[];

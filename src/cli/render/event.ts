@@ -30,12 +30,21 @@ const TAG_COLORS = {
   ESCALATED: 'red',
   RESOLVED: 'green',
   CLEARED: 'green',
+  HALTED: 'red',
+  RESUMED: 'green',
+  S0: 'cyan',
   RELEASED: 'green',
   DISCARDED: 'yellow',
   UNDECODABLE: 'yellow',
   NOTICE: 'cyan',
 } as const;
-const ACTION_TAGS = { cleared: 'CLEARED', released: 'RELEASED', discarded: 'DISCARDED' } as const;
+const ACTION_TAGS = {
+  cleared: 'CLEARED',
+  released: 'RELEASED',
+  discarded: 'DISCARDED',
+  halted: 'HALTED',
+  resumed: 'RESUMED',
+} as const;
 const TIME_WIDTH = '2024-01-01 00:00 UTC'.length;
 const TAG_WIDTH = 'UNDECODABLE'.length;
 
@@ -55,7 +64,8 @@ function verdictLine(style: Style, verdict: Verdict): string | undefined {
   const fired = [...critical, ...verdict.checks.filter(({ outcome }) => outcome === 'warn')];
   if (fired.length === 0) return undefined;
   const reasons = fired.map((result) => `${checkName(result)}: ${result.reason}`).join(' | ');
-  return line(style, stamp(verdict), critical.length > 0 ? 'CRITICAL' : 'WARN', verdict.table, reasons);
+  const tag = critical.length > 0 ? 'CRITICAL' : verdict.severity === 'S0' ? 'S0' : 'WARN';
+  return line(style, stamp(verdict), tag, verdict.table, reasons);
 }
 
 function alertLine(style: Style, alert: Alert): string {

@@ -60,9 +60,12 @@ export interface Silence {
   readonly untilMs: number;
 }
 
+/** With a `severity` it is exact: if it fires, the severity sets its outcome, and it never escalates. */
 export interface Finding extends Omit<CheckResult, 'check' | 'column'> {
   /** A warning that may be added to an earlier one, because the two rest on different evidence. */
   readonly escalates?: boolean;
+  /** The partitions at fault, if the check can tell. A card may halt just these. */
+  readonly partitions?: readonly number[];
 }
 
 /** One check on one column, key or table. Its state is plain JSON, which `judge` updates in place. */

@@ -81,6 +81,8 @@ export interface Clearing {
   readonly why: string;
   /** The incidents that they saw. Absent for all that are open. */
   readonly incidents?: readonly string[];
+  /** It ends the incidents that halt the table, which a plain clearing leaves open. */
+  readonly resumes?: boolean;
 }
 
 /** Something that happened to a table between two closes. */

@@ -1,5 +1,6 @@
 /** A table's open incidents. While it has one, it is quarantined. */
 import type { Alert, CheckResult, OffsetRange, QuarantineEvent } from '../events.ts';
+import { type Halt, haltInWords, joinHalts } from '../policy/halt.ts';
 import type { Clearing } from './decisions.ts';
 
 /** The window, or the moment, that events are being written about. */
@@ -17,6 +18,8 @@ export type Stamp = Pick<Alert, 'name' | 'table' | 'topic' | 'owner' | 'backfill
 
 export interface Voice {
   readonly stamp: Stamp;
+  /** S3 halts only the partitions at fault. */
+  readonly haltsPartitions?: boolean;
   replayCommand(start: string, end: string): string;
 }
 
@@ -24,6 +27,7 @@ export interface Judged {
   readonly id: string;
   readonly family: string;
   readonly result: CheckResult;
+  readonly partitions?: readonly number[];
 }
 
 export interface Incident {
@@ -32,29 +36,57 @@ export interface Incident {
   readonly opening: { readonly result: CheckResult; readonly occasion: Occasion };
   /** The checks that have been critical in it, and how many times running each has said ok since. */
   culprits: { id: string; okStreak: number }[];
+  /** Set once it has reached S3. Then only a person's `resume` ends it. */
+  halt?: Halt;
 }
 
 export class Incidents {
   constructor(readonly open: Incident[]) {}
 
+  get halted(): Halt {
+    return joinHalts(this.open.map(({ halt }) => halt ?? []));
+  }
+
   /** Opens an incident for each family with a critical check, or adds the check to the one that is open. */
-  raise(judged: readonly Judged[], occasion: Occasion, voice: Voice): Alert[] {
+  raise(judged: readonly Judged[], occasion: Occasion, voice: Voice): (Alert | QuarantineEvent)[] {
     const critical = judged.filter(({ result }) => result.outcome === 'critical');
-    return [...new Set(critical.map(({ family }) => family))].flatMap((family) => {
-      let incident = this.open.find((each) => each.family === family);
-      const fresh = critical.filter(
-        (check) => check.family === family && !incident?.culprits.some(({ id }) => id === check.id),
-      );
-      if (fresh.length === 0) return [];
-      const { result } = fresh.reduce((a, b) => (excessOf(b.result) > excessOf(a.result) ? b : a));
-      const state = incident ? 'escalated' : 'opened';
-      if (!incident) {
-        incident = { id: `${occasion.id}/${family}`, family, opening: { result, occasion }, culprits: [] };
-        this.open.push(incident);
-      }
-      incident.culprits.push(...fresh.map(({ id }) => ({ id, okStreak: 0 })));
-      return [alertOf(incident, state, { result, occasion }, occasion, voice)];
-    });
+    if (critical.length === 0) return [];
+    const before = String(this.halted);
+    const alerts = [...new Set(critical.map(({ family }) => family))].flatMap((family) =>
+      this.raiseFamily(
+        critical.filter((check) => check.family === family),
+        occasion,
+        voice,
+      ),
+    );
+    if (String(this.halted) === before) return alerts;
+    const reason = `publication is halted on ${haltInWords(this.halted)} until "sentinel resume"`;
+    return [...alerts, this.quarantine('halted', reason, occasion, voice)];
+  }
+
+  private raiseFamily(critical: readonly Judged[], occasion: Occasion, voice: Voice): Alert[] {
+    const [{ family }] = critical;
+    let incident = this.open.find((each) => each.family === family);
+    const fresh = critical.filter((check) => !incident?.culprits.some(({ id }) => id === check.id));
+    const halting = critical.filter(({ result }) => result.severity === 'S3');
+    // Reaching S3 pages again, also for a check that is in the incident already.
+    const news = halting.length > 0 && !incident?.halt ? halting : fresh;
+    const { result } = news.reduce(
+      (a, b) => (excessOf(b.result) > excessOf(a.result) ? b : a),
+      news[0] ?? critical[0],
+    );
+    const state = incident ? 'escalated' : 'opened';
+    if (!incident) {
+      incident = { id: `${occasion.id}/${family}`, family, opening: { result, occasion }, culprits: [] };
+      this.open.push(incident);
+    }
+    incident.culprits.push(...fresh.map(({ id }) => ({ id, okStreak: 0 })));
+    if (halting.length > 0)
+      incident.halt = joinHalts([
+        incident.halt ?? [],
+        ...halting.map((each) => haltOf(each, occasion, voice)),
+      ]);
+    return news.length > 0 ? [alertOf(incident, state, { result, occasion }, occasion, voice)] : [];
   }
 
   /** An `unknown` neither lengthens nor breaks a run of healthy windows. */
@@ -66,6 +98,7 @@ export class Incidents {
   ): (Alert | QuarantineEvent)[] {
     const resolutions = new Map<Incident, string>();
     for (const incident of this.open) {
+      if (incident.halt) continue;
       // A silence can open an incident while earlier windows are still open. They say nothing of its end.
       if (occasion.start < occasion.end && occasion.end <= incident.opening.occasion.start) continue;
       incident.culprits = incident.culprits.filter((culprit) => {
@@ -82,13 +115,20 @@ export class Incidents {
     return this.resolve(resolutions, occasion, voice);
   }
 
-  clear({ who, why, incidents }: Clearing, occasion: Occasion, voice: Voice): (Alert | QuarantineEvent)[] {
-    const seen = this.open.filter(({ id }) => incidents?.includes(id) ?? true);
-    return this.resolve(
-      new Map(seen.map((incident) => [incident, `cleared by ${who}: ${why}`])),
-      occasion,
-      voice,
+  clear(
+    { who, why, incidents, resumes = false }: Clearing,
+    occasion: Occasion,
+    voice: Voice,
+  ): (Alert | QuarantineEvent)[] {
+    const seen = this.open.filter(
+      ({ id, halt }) => (incidents?.includes(id) ?? true) && (halt !== undefined) === resumes,
     );
+    const reason = `${resumes ? 'resumed' : 'cleared'} by ${who}: ${why}`;
+    const resumed = resumes && seen.length > 0 ? [this.quarantine('resumed', reason, occasion, voice)] : [];
+    return [
+      ...resumed,
+      ...this.resolve(new Map(seen.map((incident) => [incident, reason])), occasion, voice),
+    ];
   }
 
   quarantine(
@@ -127,6 +167,12 @@ export class Incidents {
   }
 }
 
+/** A check that cannot tell which partitions are at fault blames all that have rows in the window. */
+function haltOf({ partitions }: Judged, { offsets }: Occasion, { haltsPartitions }: Voice): Halt {
+  const blamed = partitions?.length ? partitions : offsets.map(({ partition }) => partition);
+  return haltsPartitions && blamed.length > 0 ? blamed : 'all';
+}
+
 function excessOf({ value, reference }: CheckResult): number {
   return Math.abs((value ?? 0) - (reference ?? 0));
 }
@@ -146,7 +192,7 @@ function alertOf(
     ...voice.stamp,
     incident: incident.id,
     state,
-    severity: 'S2',
+    severity: incident.halt ? 'S3' : 'S2',
     at: now.at,
     check,
     ...(column === undefined ? {} : { column }),

@@ -4,6 +4,8 @@ import { counted } from '../checks/wording.ts';
 import type { Table } from '../contract/table.ts';
 import type { CheckResult, SentinelEvent, Status, Verdict } from '../events.ts';
 import { fires } from '../evidence/evidence.ts';
+import type { Halt } from '../policy/halt.ts';
+import { outcomeAt, severityOf, worstSeverity } from '../policy/severity.ts';
 import { iso } from '../time/duration.ts';
 import type { Clearing } from './decisions.ts';
 import { type Incident, Incidents, type Judged, type Occasion, type Voice } from './incidents.ts';
@@ -47,6 +49,10 @@ export class Judge {
     return { checks: this.memories, incidents: this.incidents.open };
   }
 
+  get halted(): Halt {
+    return this.incidents.halted;
+  }
+
   judge(
     open: OpenWindow,
     window: ClosedWindow,
@@ -84,6 +90,7 @@ export class Judge {
 
     const checks = judged.map(({ result }) => result);
     const status = this.statusOf(checks);
+    const severity = worstSeverity(checks);
     if (status === 'CRITICAL')
       events.push(incidents.quarantine('quarantined', criticalReasons(checks), occasion, voice));
     if (open.counts.undecodable > 0) {
@@ -101,6 +108,7 @@ export class Judge {
       ...(table.static ? { static: true } : {}),
       ...open.counts,
       status,
+      ...(severity && { severity }),
       checks,
       offsets: occasion.offsets,
     };
@@ -117,9 +125,9 @@ export class Judge {
     const events: SentinelEvent[] = this.incidents.raise(judged, occasion, voice);
     if (events.length > 0)
       events.push(this.incidents.quarantine('quarantined', criticalReasons(results), occasion, voice));
-    for (const { outcome, reason: message } of results) {
+    for (const { outcome, severity, reason: message } of results) {
       const { name, table } = voice.stamp;
-      if (outcome === 'warn')
+      if (outcome === 'warn' && severity !== 'S0')
         events.push({ type: 'notice', id: `${occasion.id}/overdue`, name, table, code: 'overdue', message });
     }
     return events;
@@ -132,7 +140,7 @@ export class Judge {
   private statusOf(checks: readonly CheckResult[]): Status {
     if (checks.some(({ outcome }) => outcome === 'critical')) return 'CRITICAL';
     if (this.incidents.open.length > 0) return 'QUARANTINED';
-    return checks.some(({ outcome }) => outcome === 'warn') ? 'WARN' : 'OK';
+    return checks.some((result) => severityOf(result) === 'S1') ? 'WARN' : 'OK';
   }
 }
 
@@ -141,6 +149,7 @@ export function verdictId(name: string, table: string, start: string, revision: 
 }
 
 function escalated(finding: Finding): Finding {
+  if (finding.severity) return finding;
   return {
     ...finding,
     outcome: 'critical',
@@ -149,13 +158,15 @@ function escalated(finding: Finding): Finding {
 }
 
 function judgedOf({ name, column, family }: Check, id: string, finding: Finding): Judged {
-  const { count, value, reference, outcome, reason, detail } = finding;
+  const { count, value, reference, reason, detail, severity, partitions } = finding;
+  const outcome = severity && fires(finding.outcome) ? outcomeAt(severity) : finding.outcome;
   const result: CheckResult =
     column === undefined
       ? { check: name, count, value, reference, outcome, reason }
       : { check: name, column, count, value, reference, outcome, reason };
+  if (severity) result.severity = severity;
   if (detail) result.detail = detail;
-  return { id, family: family ?? name, result };
+  return { id, family: family ?? name, result, partitions };
 }
 
 function criticalReasons(results: readonly CheckResult[]): string {
