@@ -13,7 +13,9 @@ const LAYERS = [
   ['src/index.ts'],
   ['src/cli/'],
 ];
-const PURE_PACKAGES = ['fastest-levenshtein', 'luxon', 'yaml', 'zod'];
+const PURE_PACKAGES = ['@marcbachmann/cel-js', 're2js', 'fastest-levenshtein', 'luxon', 'yaml', 'zod'];
+/** Loads pure packages on first use. */
+const LAZY_LOADER = 'src/core/expression/libraries.ts';
 const IMPURE = [
   [
     /\bDate\.now\b|\bnew Date\b(?!\([^)])|(?<!new )\bDate\(|\bperformance\.|\bDateTime\./,
@@ -59,6 +61,7 @@ function wrongImports({ path, text }) {
 function impurities({ path, text }) {
   const packages = importsOf(text)
     .filter((name) => !name.startsWith('.') && !PURE_PACKAGES.includes(name))
+    .filter((name) => name !== 'node:module' || path !== LAZY_LOADER)
     .map(
       (name) =>
         `${path} imports ${name}. Use it from src/runtime or, if it is pure, add it to PURE_PACKAGES.`,

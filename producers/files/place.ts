@@ -74,7 +74,8 @@ export class Place {
       place.hasParts = true;
       place = place.child(place.respell(key), 1);
     }
-    place.isKey ||= as === 'key';
+    // Text must keep its spelling, as a key must.
+    place.isKey ||= as === 'key' || as === 'text';
     place.isValue ||= as === 'value';
     place.isTime ||= as === 'time';
     return place;

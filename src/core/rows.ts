@@ -5,9 +5,10 @@
  * - `presence`: only whether it is null.
  * - `key`: a 64-bit fingerprint, in `keys`.
  * - `value`: a number, or a category label.
+ * - `text`: as `value`, but text is always a label, so "1.50" and a CSV's 007 keep their spelling.
  * - `time`: epoch milliseconds in `numbers`; NaN when missing or unreadable.
  */
-export type Reading = 'presence' | 'key' | 'value' | 'time';
+export type Reading = 'presence' | 'key' | 'value' | 'text' | 'time';
 
 export interface ColumnRequest {
   /** A field name; dots reach into nested records and maps. */
@@ -91,7 +92,7 @@ export function createBlock(plan: ScanPlan, capacity = BLOCK_ROWS): RowBlock {
     faults: new Map(),
     vectors: plan.columns.map(({ as }) => ({
       kinds: new Uint8Array(capacity),
-      numbers: new Float64Array(as === 'value' || as === 'time' ? capacity : 0),
+      numbers: new Float64Array(as === 'presence' || as === 'key' ? 0 : capacity),
       keys: new Int32Array(as === 'key' ? capacity * 2 : 0),
       labels: [],
     })),

@@ -19,8 +19,13 @@ interface ColumnBase extends Vector {
   readonly skipsContainers?: boolean;
 }
 
-export type ValueColumn = ColumnBase & { readonly as: 'value'; readonly dictionary: Labels };
-export type Column = ValueColumn | (ColumnBase & { readonly as: Exclude<Reading, 'value'> });
+export type ValueColumn = ColumnBase & {
+  readonly as: 'value';
+  readonly dictionary: Labels;
+  /** Set for the `text` reading. */
+  readonly keepsText?: boolean;
+};
+export type Column = ValueColumn | (ColumnBase & { readonly as: Exclude<Reading, 'value' | 'text'> });
 
 /** Undoes what a row has stored. */
 export function clearEntry(column: Column, row: number): void {
@@ -47,7 +52,8 @@ export class BlockWriter {
     this.columns = plan.columns.map(({ column: path, as }, index) => {
       const vector = this.block.vectors[index];
       const base = { ...vector, path, zone };
-      return as === 'value' ? { ...base, as, dictionary: new Labels(vector.labels) } : { ...base, as };
+      if (as !== 'value' && as !== 'text') return { ...base, as };
+      return { ...base, as: 'value', dictionary: new Labels(vector.labels), keepsText: as === 'text' };
     });
     this.reset(this.block.offsets.length);
   }

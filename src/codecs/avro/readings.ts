@@ -177,7 +177,7 @@ function variableDecimalStore(column: Column): Store {
 
 function stringStore(column: Column): Store {
   const store = textStore(column);
-  if (column.as !== 'value') return store;
+  if (column.as !== 'value' || column.keepsText) return store;
   const { kinds, numbers } = column;
   return (bytes, from, to, row) => {
     const number = plainDecimal(bytes, from, to);

@@ -59,7 +59,7 @@ class VectorWriter {
     vector.kinds[at] = cell === null ? NULL : PRESENT;
     if (reading === 'time') vector.numbers[at] = this.spelling.time(cell, line);
     else if (cell === null || reading === 'presence') return;
-    else if (reading === 'value') this.writeValue(cell, at, line);
+    else if (reading !== 'key') this.writeValue(cell, at, line);
     else if (typeof cell === 'number') fingerprintNumber(cell, vector.keys, at * 2);
     else fingerprintText(cellText(cell), vector.keys, at * 2);
   }
@@ -72,10 +72,11 @@ class VectorWriter {
   private writeValue(cell: Cell, at: number, line: number): void {
     const { vector } = this;
     let number = typeof cell === 'number' || typeof cell === 'bigint' ? Number(cell) : Number.NaN;
-    if (this.isUntyped && typeof cell === 'string' && !this.labelIndexes.has(cell)) {
+    const mayBeNumber = typeof cell === 'string' && this.reading === 'value';
+    if (this.isUntyped && mayBeNumber && !this.labelIndexes.has(cell)) {
       number = this.spelling.number(cell, line);
     }
-    if (Number.isNaN(number) && typeof cell === 'string') {
+    if (Number.isNaN(number) && mayBeNumber) {
       number = numericText(cell);
       if (!Number.isNaN(number)) vector.kinds[at] = NUMERIC_TEXT;
     }
