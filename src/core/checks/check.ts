@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { CheckResult, RecordCounts } from '../events.ts';
+import type { Thresholds } from '../evidence/evidence.ts';
 import type { Horizons, KeyHistory } from '../keys/key-history.ts';
 import type { ParentIndex } from '../keys/parent-index.ts';
 import type { Reading } from '../rows.ts';
@@ -68,6 +69,14 @@ export interface Finding extends Omit<CheckResult, 'check' | 'column'> {
   readonly partitions?: readonly number[];
 }
 
+/** The `warn` and `critical` that a check judges by, for lint to examine and a backtest to tune. */
+export interface Limits extends Thresholds {
+  /** The mapping that takes the two keys, or the list entry that stands for it. */
+  readonly at: Path;
+  /** A rise in a share of rows; a change either way, as a share of the usual; or a PSI. */
+  readonly of: 'rate' | 'change' | 'psi';
+}
+
 /** One check on one column, key or table. Its state is plain JSON, which `judge` updates in place. */
 export interface Check<Summary = unknown, State = unknown> {
   readonly name: string;
@@ -80,6 +89,7 @@ export interface Check<Summary = unknown, State = unknown> {
   readonly identity: string;
   /** How many days its learned reference spans, where the contract can set that. */
   readonly referenceDays?: number;
+  readonly limits?: Limits;
   readonly summary: SummaryKind<Summary>;
   createState(): State;
   judge(state: State, summary: Summary, window: ClosedWindow): Finding;

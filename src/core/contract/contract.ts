@@ -1,5 +1,6 @@
 import { SentinelError } from '../errors.ts';
 import { DAY_MS } from '../time/zone.ts';
+import { pipelineProblems } from './pipeline.ts';
 import {
   contractError,
   type Locate,
@@ -21,6 +22,8 @@ export interface Contract {
   readonly events: ContractSettings['events'];
   readonly historyMs: number;
   readonly tables: ReadonlyMap<string, Table>;
+  /** As it was given, for jobs that try an edited copy. */
+  readonly input: unknown;
   readonly locate: Locate;
   /** For a path that the contract gives. */
   resolvePath(path: string): string;
@@ -52,7 +55,7 @@ export function buildContract(
   const tables = Object.keys(contract.tables).map((name) =>
     buildTable(name, { contract, problems, resolvePath }),
   );
-  problems.push(...namingProblems(contract, tables));
+  problems.push(...namingProblems(contract, tables), ...pipelineProblems(contract.tables));
   if (problems.length > 0) throw contractError(problems, locate);
   return {
     name: contract.name,
@@ -62,6 +65,7 @@ export function buildContract(
     events: contract.events,
     historyMs: contract.history ?? 14 * DAY_MS,
     tables: new Map(tables.map((table) => [table.name, table])),
+    input,
     locate,
     resolvePath,
   };

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { CHECK_KINDS } from '../checks/registry.ts';
 import { kafkaSettings } from './kafka.ts';
+import { pipelineKeys } from './pipeline.ts';
 import { registrySettings } from './registry.ts';
 import { columnList, columnName, duration, scalar, settings, timezone, windowSize } from './values.ts';
 
@@ -78,6 +79,7 @@ const tableKeys = {
     .describe('The columns that identify a row, for duplicates and references. Default: none.'),
   keepKeys: duration.optional().describe('How long its keys count as parents. Default: for ever.'),
   seedKeys: z.string().optional().describe('A file of rows whose keys count as parents too. Default: none.'),
+  ...pipelineKeys,
   ...inherited,
   file: settings({
     delimiter: z

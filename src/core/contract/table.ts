@@ -26,6 +26,7 @@ export interface TimeRules {
 
 export interface Table {
   readonly name: string;
+  readonly settings: TableSettings;
   readonly topic: string;
   /** The last entry of `schema`, which may be a folder. */
   readonly schemaFile: string | undefined;
@@ -128,6 +129,7 @@ export function buildTable(name: string, { contract, problems, resolvePath }: Su
 
   return {
     name,
+    settings: given,
     topic: given.topic ?? name,
     schemaFile: given.schema?.map((path) => resolvePath(path)).at(-1),
     olderSchemaFiles: given.schema?.slice(0, -1).map((path) => resolvePath(path)),

@@ -1,0 +1,29 @@
+import { alwaysRed, neverJudged } from './history.ts';
+import { noHistory, sourceRules } from './nature.ts';
+import { ownReference } from './references.ts';
+import type { LintFinding, LintRule, Subject } from './rule.ts';
+import { noTolerance, tolerance } from './tolerance.ts';
+
+/** Each rule by its name. Of two findings of one kind about one check, the earlier rule's is kept. */
+const LINT_RULES: Record<string, LintRule> = {
+  tolerance,
+  'no-tolerance': noTolerance,
+  'own-reference': ownReference,
+  'no-history': noHistory,
+  source: sourceRules,
+  'never-judged': neverJudged,
+  'always-red': alwaysRed,
+};
+
+export function lintTable(subject: Subject): LintFinding[] {
+  const { contract, table } = subject;
+  const all = Object.entries(LINT_RULES).flatMap(([rule, examine]) =>
+    [...examine(subject)].map(({ at, ...flaw }): LintFinding => {
+      const where = contract.locate(['tables', table.name, ...at]);
+      return { type: 'finding', rule, table: table.name, ...flaw, where };
+    }),
+  );
+  const alike = (a: LintFinding, b: LintFinding): boolean =>
+    a.kind === b.kind && a.check === b.check && a.column === b.column;
+  return all.filter((finding) => all.find((other) => alike(other, finding))?.rule === finding.rule);
+}
