@@ -4,6 +4,7 @@ import { createRequire } from 'node:module';
 import { Command, Option } from 'commander';
 import { DEFAULT_PROBABILITIES } from '../../producers/estate/settings.ts';
 import { brokerList, collect, count, number, offsetRanges, share } from './flags.ts';
+import { addProofCommands } from './proof-flags.ts';
 
 const commands = () => import('./commands.ts');
 const initCommands = () => import('./init-commands.ts');
@@ -94,6 +95,8 @@ export function createProgram(): Command {
     .option('--diff [contract]', 'show what this contract, or the one given with -c, would have changed')
     .option('--revise', 'judge with the rows that came late, and publish new revisions')
     .action(async (flags) => (await commands()).replayCommand(flags));
+
+  addProofCommands(onBus);
 
   onBus('status', 'show tables, open incidents, held rows and lag').action(async (flags) =>
     (await commands()).statusCommand(flags),

@@ -14,16 +14,22 @@ export const pipelineKeys = {
   producer: z
     .string()
     .optional()
-    .describe('Names what writes it, so that lint can tell a reference that is not independent. Default: none.'),
+    .describe(
+      'Names what writes it, so that lint can tell a reference that is not independent. Default: none.',
+    ),
   from: z
     .string()
     .optional()
-    .describe("The table that its rows are made from. A drill passes that table's accidents on. Default: none."),
+    .describe(
+      "The table that its rows are made from. A drill passes that table's accidents on. Default: none.",
+    ),
   stage: z
     .int()
     .min(0)
     .optional()
-    .describe('Its place in the pipeline. Default: one after the tables that it is made from or refers to, else 0.'),
+    .describe(
+      'Its place in the pipeline. Default: one after the tables that it is made from or refers to, else 0.',
+    ),
 };
 
 export function* pipelineProblems(
@@ -37,7 +43,8 @@ export function* pipelineProblems(
       continue;
     }
     const above = new Set<string>();
-    for (let each: string | undefined = from; each && !above.has(each); each = tables[each]?.from) above.add(each);
+    for (let each: string | undefined = from; each && !above.has(each); each = tables[each]?.from)
+      above.add(each);
     if (above.has(name)) yield { at, message: 'leads back to this table. Remove one "from" of the circle.' };
     else if ((stage ?? Infinity) < (tables[from].stage ?? 0))
       yield { at, message: `"${from}" has a later stage than this table. Correct one of the two.` };

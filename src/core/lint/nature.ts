@@ -6,7 +6,8 @@ export const noHistory: LintRule = function* ({ table }) {
   if (!table.static) return;
   for (const check of table.checks) {
     const learns =
-      check.referenceDays !== undefined || (check.limits?.of === 'rate' && baselineOf(table, check) === 'learn');
+      check.referenceDays !== undefined ||
+      (check.limits?.of === 'rate' && baselineOf(table, check) === 'learn');
     if (!learns) continue;
     const message = 'A static table has no history to learn from, so it stays unknown. Print its reference.';
     yield flawOf('never-fires', check, message);

@@ -10,7 +10,9 @@ function sharedOrigin(contract: Contract, table: Table, other: Table): string | 
     if (each === table.name) return `is made from ${table.name}`;
   }
   const { producer } = table.settings;
-  return producer !== undefined && producer === other.settings.producer ? `comes from ${producer} too` : undefined;
+  return producer !== undefined && producer === other.settings.producer
+    ? `comes from ${producer} too`
+    : undefined;
 }
 
 export const ownReference: LintRule = function* ({ contract, table }) {
@@ -24,7 +26,11 @@ export const ownReference: LintRule = function* ({ contract, table }) {
       const message = `${to} ${origin}, so a wrong key that is written to both passes. ${advice}`;
       yield { kind: 'blind', ...place, message };
     } else if (parent.key?.join() === columns.join()) {
-      yield { kind: 'never-fires', ...place, message: `${to} ${origin}, so each row is its own parent. ${advice}` };
+      yield {
+        kind: 'never-fires',
+        ...place,
+        message: `${to} ${origin}, so each row is its own parent. ${advice}`,
+      };
     }
   }
 };

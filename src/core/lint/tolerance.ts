@@ -31,7 +31,11 @@ export const tolerance: LintRule = function* ({ table, conduct }) {
 export const noTolerance: LintRule = function* ({ table: { settings, checks } }) {
   for (const check of checks) {
     if (check.limits?.of !== 'psi' || check.limits.warn > 0) continue;
-    yield flawOf('always-red', check, 'It warns above a PSI of 0, which any change at all exceeds. Raise warn.');
+    yield flawOf(
+      'always-red',
+      check,
+      'It warns above a PSI of 0, which any change at all exceeds. Raise warn.',
+    );
   }
   const { warn, critical, daysAfter = 0 } = settings.freshness || {};
   const first = warn ?? critical;
