@@ -8,9 +8,10 @@ const LAYERS = [
   ['src/codecs/'],
   ['src/bus/'],
   ['src/runtime/'],
+  ['src/sinks/'],
   ['producers/', 'consumers/'],
   ['src/jobs/'],
-  ['src/index.ts'],
+  ['src/index.ts', 'src/testing/'],
   ['src/cli/'],
 ];
 const PURE_PACKAGES = ['@marcbachmann/cel-js', 're2js', 'fastest-levenshtein', 'luxon', 'yaml', 'zod'];

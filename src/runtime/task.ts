@@ -1,8 +1,9 @@
-import type { Bus, TopicInfo, Writer } from '../bus/port.ts';
+import type { Bus, Membership, TopicInfo, Writer } from '../bus/port.ts';
 import type { Contract } from '../core/contract/contract.ts';
 import type { Table } from '../core/contract/table.ts';
 import type { Tally } from '../core/engine/tally.ts';
 import type { SentinelEvent } from '../core/events.ts';
+import type { Parts } from './checker/parts.ts';
 import type { SchemaCatalog } from './schemas/index.ts';
 
 /** What the tasks of one run share. */
@@ -17,6 +18,9 @@ export interface Context {
   replayCommand(table: string, start: string, end: string): string;
   /** Records that were read, and how many more the topic holds. */
   onRead?(table: string, records: number, behind: number): void;
+  /** A table's checker has taken a step. `done` is set when a run with `until` has finished the table. */
+  onStep?(parts: Parts, done: boolean): void;
+  onJoin?(role: Role, membership: Membership): void;
   /** Set for a run that stops at the end offsets it saw at its start. */
   readonly until?: {
     readonly startedMs: number;

@@ -1,5 +1,6 @@
 import { SentinelError } from '../errors.ts';
 import { DAY_MS } from '../time/zone.ts';
+import { buildPaging, type Paging, pagingProblems } from './notify.ts';
 import { pipelineProblems } from './pipeline.ts';
 import {
   contractError,
@@ -21,6 +22,7 @@ export interface Contract {
   readonly topics: ContractSettings['topics'];
   readonly events: ContractSettings['events'];
   readonly historyMs: number;
+  readonly paging: Paging;
   readonly tables: ReadonlyMap<string, Table>;
   /** As it was given, for jobs that try an edited copy. */
   readonly input: unknown;
@@ -55,7 +57,11 @@ export function buildContract(
   const tables = Object.keys(contract.tables).map((name) =>
     buildTable(name, { contract, problems, resolvePath }),
   );
-  problems.push(...namingProblems(contract, tables), ...pipelineProblems(contract.tables));
+  problems.push(
+    ...namingProblems(contract, tables),
+    ...pagingProblems(contract),
+    ...pipelineProblems(contract.tables),
+  );
   if (problems.length > 0) throw contractError(problems, locate);
   return {
     name: contract.name,
@@ -63,6 +69,7 @@ export function buildContract(
     registry: contract.registry,
     topics: contract.topics,
     events: contract.events,
+    paging: buildPaging(contract),
     historyMs: contract.history ?? 14 * DAY_MS,
     tables: new Map(tables.map((table) => [table.name, table])),
     input,

@@ -23,7 +23,7 @@ export function contractError(problems: readonly Problem[], locate: Locate): Sen
 function withoutSecrets(problem: Problem): Problem {
   const { at, message } = problem;
   if (
-    (at[0] !== 'kafka' && at[0] !== 'registry') ||
+    !['kafka', 'registry', 'notify'].includes(String(at[0])) ||
     (at.length > 1 && ['brokers', 'replicationFactor', 'sessionTimeout'].includes(String(at[1])))
   )
     return problem;

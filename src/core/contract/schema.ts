@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { CHECK_KINDS } from '../checks/registry.ts';
 import { kafkaSettings } from './kafka.ts';
+import { notifySettings, pagerSettings } from './notify.ts';
 import { pipelineKeys } from './pipeline.ts';
 import { registrySettings } from './registry.ts';
 import { columnList, columnName, duration, scalar, settings, timezone, windowSize } from './values.ts';
@@ -72,6 +73,7 @@ const tableKeys = {
     .optional()
     .describe('An .avsc file for record keys. Default: the schema that each key names.'),
   owner: z.string().optional().describe('Named in alerts. Default: none.'),
+  showValues: columnList.optional().describe('Columns whose values may appear in alerts. Default: none.'),
   static: z.boolean().default(false).describe('A lookup table: no windows, one verdict.'),
   time: columnName.optional().describe("The event-time column. Default: the record's timestamp."),
   key: columnList
@@ -125,6 +127,8 @@ const topKeys = {
     .prefault({})
     .describe('The names of the topics that it writes.'),
   events: z.enum(['json', 'avro']).default('json').describe('The format of verdicts and events on topics.'),
+  notify: notifySettings,
+  pager: pagerSettings,
   history: duration.optional().describe('How far back a replay can go. Default 14d.'),
   ...inherited,
   tables: z

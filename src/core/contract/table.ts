@@ -38,6 +38,8 @@ export interface Table {
   readonly keySchemaFile: string | undefined;
   readonly file: TableSettings['file'];
   readonly owner: string | null;
+  /** Columns whose values may appear in alerts. */
+  readonly showValues: ReadonlySet<string>;
   readonly static: boolean;
   readonly gate: boolean;
   readonly rules: TimeRules;
@@ -140,6 +142,7 @@ export function buildTable(name: string, { contract, problems, resolvePath }: Su
     keySchemaFile: given.keySchema === undefined ? undefined : resolvePath(given.keySchema),
     file: given.file,
     owner: given.owner ?? null,
+    showValues: new Set(given.showValues),
     static: given.static,
     gate: !given.static && (given.gate ?? contract.gate ?? false),
     rules: { time, timezone, graceMs: given.grace ?? contract.grace ?? 5 * MINUTE_MS },

@@ -57,7 +57,9 @@ export class CheckerTask implements Task {
     if (committed === 'stale') return 'stale';
     this.busy = moved || !drained || closed || committed;
     const blocked = mayClose && !closed;
-    return this.busy ? 'busy' : finished && !blocked ? 'done' : 'idle';
+    const result = this.busy ? 'busy' : finished && !blocked ? 'done' : 'idle';
+    context.onStep?.(this.parts, result === 'done');
+    return result;
   }
 
   async flush(): Promise<void> {

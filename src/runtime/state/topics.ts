@@ -19,6 +19,11 @@ export function commandTopic({ name }: Contract): string {
   return `${name}.commands`;
 }
 
+/** All three are compacted. The checker writes the first, and the pager and its commands the others. */
+export function onCallTopics({ name }: Contract) {
+  return { heartbeats: `${name}.heartbeats`, pager: `${name}.pager`, silences: `${name}.silences` };
+}
+
 export function gatedTopics({ topic }: Table) {
   return { clean: `${topic}.clean`, quarantine: `${topic}.quarantine` };
 }
