@@ -6,7 +6,7 @@ import { parseDuration } from '../time/duration.ts';
 import type { WindowSize } from '../time/grid.ts';
 import { DAY_MS, YEAR_MS, Zone } from '../time/zone.ts';
 
-const LISTED_CHOICES = 30;
+const LISTED_CHOICES = 60;
 const SHOWN_CHARACTERS = 60;
 /** Longer lengths lead to times that cannot be written as dates. */
 const MOST_YEARS = 100;
