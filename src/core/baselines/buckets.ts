@@ -52,6 +52,8 @@ export interface Comparison {
   readonly psi: number;
   /** For `bucketScale`. */
   readonly sample: number[];
+  /** The window's share of each numeric bucket, then of each category by rank. */
+  readonly current: number[];
 }
 
 export function compare({ edges, shares, categories }: Buckets, values: WindowValues): Comparison {
@@ -66,6 +68,7 @@ export function compare({ edges, shares, categories }: Buckets, values: WindowVa
     for (const value of numbers) labels.set(String(value), (labels.get(String(value)) ?? 0) + 1);
   }
 
+  const current = [...counts, ...categories.map(([label]) => labels.get(label) ?? 0)].map((count) => count / rows);
   let psi = 0;
   const sample: number[] = [];
   const rest = [0, 0];
@@ -87,7 +90,7 @@ export function compare({ edges, shares, categories }: Buckets, values: WindowVa
   });
   // Sorted, because a floating-point sum depends on its order.
   for (const count of [...labels.values()].sort((a, b) => a - b)) add(count, 0, false);
-  return { psi, sample: [...sample, ...rest] };
+  return { psi, sample: [...sample, ...rest], current };
 }
 
 function bucketOf(edges: ArrayLike<number>, value: number): number {

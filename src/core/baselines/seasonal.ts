@@ -32,6 +32,8 @@ export interface Slot {
   readonly seed?: number;
   /** The relative difference below which two counts are alike. */
   readonly tolerance: number;
+  /** Whether values are counts, which have sampling noise. */
+  readonly counts: boolean;
 }
 
 export interface Expectation {
@@ -73,22 +75,22 @@ export function expect(state: Seasonal, slot: Slot): Expectation | undefined {
     const weeks = accepted.length >= 2 ? accepted : seen;
     if (weeks.length > 0) {
       const settled = weeks.length !== 2 || alike(weeks[0], weeks[1], slot);
-      return { ...usualOf(weeks), basis: settled ? 'learned' : 'immature', weekly: true };
+      return { ...usualOf(weeks, slot), basis: settled ? 'learned' : 'immature', weekly: true };
     }
   }
   const [, days] = historyOf(state, slot);
   if (slot.seed !== undefined) {
     const padded = [...days, ...new Array<number>(DAYS - days.length).fill(slot.seed)];
-    return { ...usualOf(padded), basis: 'printed', weekly: false };
+    return { ...usualOf(padded, slot), basis: 'printed', weekly: false };
   }
   if (days.length === 0) return undefined;
   const settled = days.length > 2 || (days.length === 2 && alike(days[0], days[1], slot));
-  return { ...usualOf(days), basis: settled ? 'learned' : 'immature', weekly: false };
+  return { ...usualOf(days, slot), basis: settled ? 'learned' : 'immature', weekly: false };
 }
 
-function usualOf(counts: readonly number[]): Pick<Expectation, 'count' | 'pooled'> {
+function usualOf(counts: readonly number[], slot: Slot): Pick<Expectation, 'count' | 'pooled'> {
   const count = median(counts);
-  if (count >= SPARSE_COUNT) return { count, pooled: count };
+  if (!slot.counts || count >= SPARSE_COUNT) return { count, pooled: count };
   // Capped, so that one burst does not make a quiet slot look busy.
   const total = counts.reduce((sum, each) => sum + Math.min(each, count + SPARSE_COUNT), 0);
   return { count, pooled: total / counts.length };
@@ -111,6 +113,7 @@ function historyOf({ slots }: Seasonal, { ofDay }: Slot, weekday = -1): History 
   return history;
 }
 
-function alike(count: number, usual: number, { tolerance }: Slot): boolean {
-  return Math.abs(count - usual) <= Math.max(tolerance * usual, 2 * Math.sqrt(usual), 1);
+function alike(count: number, usual: number, { tolerance, counts }: Slot): boolean {
+  const chance = counts ? Math.max(2 * Math.sqrt(usual), 1) : 0;
+  return Math.abs(count - usual) <= Math.max(tolerance * Math.abs(usual), chance);
 }

@@ -12,6 +12,8 @@ import { createEvidence, type Evidence, fires, type Question, weigh } from '../e
 import { bucketScale } from '../evidence/scales.ts';
 import { columnValues, MAX_CATEGORIES, type WindowValues } from '../summaries/values.ts';
 import { localTime } from '../time/grid.ts';
+import { bandsAbove } from './bands.ts';
+import { chartOf } from './drift-chart.ts';
 import { type Check, checkKind, type Finding, type Path, type TableSetup } from './check.ts';
 import { amount, counted, figure, onEvidence } from './wording.ts';
 
@@ -43,6 +45,10 @@ const perColumn = settings({
     .optional()
     .describe('A frozen reference stops learning after `days`. Default rolling.'),
   days: z.int().min(1).max(90).optional().describe('How many days a learned reference spans. Default 7.'),
+  showCategories: z
+    .boolean()
+    .optional()
+    .describe('Name learned categories in verdicts. They are row values, so by default only their ranks show.'),
   warn: z
     .number()
     .nonnegative()
@@ -92,7 +98,7 @@ function create(table: TableSetup, column: string, given: Options, at: Path): Ch
       const { day } = localTime(table.zone, window.startMs);
       const buckets = printed ?? bucketsFor(state.distribution, span, day);
       const finding = buckets
-        ? judgeValues(state.evidence, buckets, values, count, { thresholds, startMs: window.startMs })
+        ? judgeValues(state.evidence, buckets, values, count, { thresholds, startMs: window.startMs }, given.showCategories ?? false)
         : unjudged(
             count,
             table.static ? 'a static table has no history, so print its reference' : 'no reference yet',
@@ -110,8 +116,9 @@ function judgeValues(
   values: WindowValues,
   count: number,
   terms: Pick<Question, 'thresholds' | 'startMs'>,
+  showCategories: boolean,
 ): Finding {
-  const { psi, sample } = compare(buckets, values);
+  const { psi, sample, current } = compare(buckets, values);
   if (evidence.pool[0]?.sample.length !== sample.length) evidence.pool = [];
   const weighed = weigh(evidence, {
     sample,
@@ -128,6 +135,8 @@ function judgeValues(
     outcome: weighed.outcome,
     reason: `${show(psi)} on ${counted(count, 'value')}, limit ${terms.thresholds.warn}${onEvidence(weighed, show)}`,
     escalates: weighed.independent,
+    bands: bandsAbove(0, terms.thresholds, weighed.range),
+    buckets: chartOf(buckets, current, showCategories),
   };
 }
 

@@ -10,6 +10,7 @@ import { fires, type Thresholds } from '../evidence/evidence.ts';
 import { latestPerStep } from '../summaries/times.ts';
 import { formatDuration } from '../time/duration.ts';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../time/zone.ts';
+import { bandsAbove } from './bands.ts';
 import { type Check, type Finding, partlySeen, type TableSetup } from './check.ts';
 
 const LONGEST_STEP_MS = 15 * MINUTE_MS;
@@ -99,5 +100,9 @@ function findingOf({ silenceMs, usualMs, limits, outcome }: Look, count: number)
     reference: outcome === 'unknown' ? null : seconds(usualMs ?? limits.warn),
     outcome,
     reason: `silent for ${show(silenceMs)}${against}`,
+    bands:
+      outcome === 'unknown'
+        ? undefined
+        : bandsAbove(0, { warn: seconds(limits.warn), critical: seconds(limits.critical) }, usualMs === undefined ? undefined : [0, seconds(usualMs)]),
   };
 }

@@ -3,6 +3,7 @@ import type { Thresholds } from '../evidence/evidence.ts';
 import { type Landing, landing } from '../summaries/times.ts';
 import { iso } from '../time/duration.ts';
 import { DAY_MS, SECOND_MS } from '../time/zone.ts';
+import { bandsAbove } from './bands.ts';
 import { type Check, type Finding, partlySeen, type Schedule, type TableSetup } from './check.ts';
 
 interface State {
@@ -25,12 +26,15 @@ export function scheduledFreshness(table: TableSetup, deadlines: Thresholds): Ch
   const local = (atMs: number): string => iso(zone.toWall(atMs)).slice(0, 16).replace('T', ' ');
   const seconds = (window: number, atMs: number): number =>
     Math.floor((atMs - grid.startOf(window)) / SECOND_MS);
+  const bandsOf = (window: number): Finding['bands'] =>
+    bandsAbove(0, { warn: seconds(window, schedule.warnAtMs(window)), critical: seconds(window, schedule.criticalAtMs(window)) });
   const missing = (window: number, outcome: Finding['outcome'], atMs: number): Finding => ({
     count: 0,
     value: null,
     reference: seconds(window, schedule.warnAtMs(window)),
     outcome,
     reason: `the load was missing at ${local(atMs)}`,
+    bands: bandsOf(window),
   });
 
   return {
@@ -51,6 +55,7 @@ export function scheduledFreshness(table: TableSetup, deadlines: Thresholds): Ch
         outcome: atMs > schedule.criticalAtMs(index) ? 'critical' : atMs > dueMs ? 'warn' : 'ok',
         reason: `the load landed ${atMs > landed.atMs ? 'after' : 'at'} ${local(atMs)}, due by ${local(dueMs)}`,
         escalates: true,
+        bands: bandsOf(index),
       };
     },
     watch(state, { window, sinceMs, untilMs }) {

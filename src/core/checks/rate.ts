@@ -10,6 +10,7 @@ import {
 } from '../evidence/evidence.ts';
 import { rateScale } from '../evidence/scales.ts';
 import { localTime } from '../time/grid.ts';
+import { bandsAbove } from './bands.ts';
 import type { Finding, TableSetup } from './check.ts';
 import { amount, figure, onEvidence, percent } from './wording.ts';
 
@@ -95,7 +96,8 @@ function compare(
   const reason = `${figures(rule, count, rows)}, ${usual}, limit ${percent(reference + thresholds.warn)}`;
   // Where none is the norm, one is a fact. And a static table is seen whole, not sampled.
   if (baseline === 0 || rule.table.static || (reference === 0 && sum(state, 'rows') >= ROWS_TO_TRUST_ZERO)) {
-    return { count, value, reference, outcome: outcomeOf(excess, thresholds), reason, escalates: true };
+    const bands = bandsAbove(reference, thresholds, [reference, reference]);
+    return { count, value, reference, outcome: outcomeOf(excess, thresholds), reason, escalates: true, bands };
   }
   const mature = state.days.length >= MATURE.days || sum(state, 'windows') >= MATURE.windows;
   const weighed = weigh(state.evidence, {
@@ -113,6 +115,7 @@ function compare(
     outcome: weighed.outcome,
     reason: reason + onEvidence(weighed, (points) => `+${figure(points * 100)} points`),
     escalates: weighed.independent,
+    bands: bandsAbove(reference, thresholds, weighed.range),
   };
 }
 

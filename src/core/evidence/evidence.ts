@@ -9,6 +9,8 @@ export interface Thresholds {
   readonly critical: number;
 }
 
+export type Range = readonly [low: number, high: number];
+
 /** How one kind of check reads a sample. */
 export interface Scale {
   /** The departure from the reference, in the thresholds' unit. Negative only where a fall matters too. */
@@ -19,6 +21,8 @@ export interface Scale {
   scoreOfExcess(sample: Sample, excess: number): number;
   /** Whether a steady history shows real steadiness, and not just that the event is rare. */
   mayBeSteady(sample: Sample): boolean;
+  /** About the measure that a sample as large as this would show at a score. */
+  measureAt(sample: Sample, score: number): number;
 }
 
 export interface Evidence {
@@ -67,6 +71,8 @@ export interface Weighed {
   readonly excess: number;
   /** Whether it rests only on windows that came after the episode's first finding. */
   readonly independent: boolean;
+  /** The measures that this window alone could have shown as noise. Absent while that is unknown. */
+  range?: Range;
 }
 
 const LONG_POOL = 8;
@@ -113,6 +119,9 @@ export function weigh(evidence: Evidence, question: Question): Weighed {
   if (lasting) reach.limit = Math.min(reach.limit, SAMPLING_LIMIT);
   const weighed = conclude(evidence, question, pools);
   const fired = fires(weighed.outcome);
+  const { limit } = pools[0];
+  const { scale, sample } = question;
+  if (limit < Infinity) weighed.range = [scale.measureAt(sample, -limit), scale.measureAt(sample, limit)];
 
   // A window that fired alone has spent its evidence: pooled, it would condemn the healthy ones after it.
   if (pools[0].thick) evidence.pool = [];

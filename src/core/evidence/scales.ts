@@ -15,12 +15,36 @@ function countScore(observed: number, expected: number): number {
   return Math.sign(observed - expected) * Math.sqrt(deviance(observed, expected));
 }
 
+/** The inverse of Anscombe's residual, which is close to `countScore`. */
+function countAt(expected: number, score: number): number {
+  const root = Math.cbrt(Math.max(expected, LEAST_EXPECTED));
+  const power = Math.max(0, root * root + (score * Math.sqrt(root)) / 1.5);
+  return power * Math.sqrt(power);
+}
+
 /** Samples are [observed, expected]; the excess is relative. */
 export const countScale: Scale = {
   excess: ([observed, expected]) => (observed - expected) / Math.max(expected, 1),
   score: ([observed, expected]) => countScore(observed, expected),
   scoreOfExcess: ([, expected], excess) => countScore(expected * (1 + excess), expected),
   mayBeSteady: ([, expected]) => expected >= 1,
+  measureAt: ([, expected], score) => countAt(expected, score),
+};
+
+/** Amounts have no sampling theory. Until their noise is learned, it is taken for this share of them. */
+const AMOUNT_NOISE = 0.01;
+
+function relativeChange([observed, expected]: Sample): number {
+  return expected === 0 ? Math.sign(observed) : (observed - expected) / Math.abs(expected);
+}
+
+/** Samples are [observed, expected] in any unit. They never pool. */
+export const amountScale: Scale = {
+  excess: relativeChange,
+  score: (sample) => relativeChange(sample) / AMOUNT_NOISE,
+  scoreOfExcess: () => Infinity,
+  mayBeSteady: () => true,
+  measureAt: ([, expected], score) => expected + Math.abs(expected) * score * AMOUNT_NOISE,
 };
 
 function rateScore(count: number, rows: number, expected: number): number {
@@ -40,6 +64,8 @@ export const rateScale: Scale = {
   scoreOfExcess: ([, rows, expected], excess) =>
     expected + excess * rows >= rows ? Infinity : rateScore(expected + excess * rows, rows, expected),
   mayBeSteady: ([, , expected]) => expected >= STEADY_EVENTS,
+  measureAt: ([, rows, expected], score) =>
+    Math.min(1, countAt(expected, score * Math.sqrt(Math.max(0, 1 - expected / rows))) / rows),
 };
 
 const SHARE_FLOOR = 1e-4;
@@ -79,5 +105,10 @@ export function bucketScale(referenceRows: number): Scale {
     scoreOfExcess: (sample, psi) =>
       normal(psi * rowsOf(sample) * shrink(sample) + freedomOf(sample), freedomOf(sample)),
     mayBeSteady: () => false,
+    measureAt: (sample, score) =>
+      score < 0
+        ? 0
+        : (score / TAIL_CORRECTION + Math.sqrt(2 * freedomOf(sample) - 1)) ** 2 /
+          (2 * rowsOf(sample) * shrink(sample)),
   };
 }
