@@ -22,6 +22,34 @@ export interface CheckResult {
   reason: string;
   /** Further figures, particular to the check. */
   detail?: Record<string, number>;
+  bands?: Bands;
+  buckets?: BucketChart;
+  /** Only while the check is still learning. */
+  warmup?: Warmup;
+}
+
+/** Each is [low, high] in the unit of `value`. */
+export interface Bands {
+  /** What a window of this size shows as noise. Absent until that is known. */
+  expected?: number[];
+  /** A value outside these passes the threshold. */
+  warn: number[];
+  critical: number[];
+}
+
+/** Shares are those of the numeric buckets (low, high], then of `categories`, then of everything else. */
+export interface BucketChart {
+  edges: number[];
+  categories: string[];
+  reference: number[];
+  current: number[];
+}
+
+export interface Warmup {
+  have: number;
+  need: number;
+  /** Such as "days". */
+  unit: string;
 }
 
 /** Both ends are included. For files, `partition` numbers the table's files and offsets are lines. */

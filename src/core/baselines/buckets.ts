@@ -68,7 +68,9 @@ export function compare({ edges, shares, categories }: Buckets, values: WindowVa
     for (const value of numbers) labels.set(String(value), (labels.get(String(value)) ?? 0) + 1);
   }
 
-  const current = [...counts, ...categories.map(([label]) => labels.get(label) ?? 0)].map((count) => count / rows);
+  const current = [...counts, ...categories.map(([label]) => labels.get(label) ?? 0)].map(
+    (count) => count / rows,
+  );
   let psi = 0;
   const sample: number[] = [];
   const rest = [0, 0];

@@ -39,8 +39,10 @@ function coarsened(edges: readonly number[]): number[] {
   // A column with one value has only that value's two edges, and no span.
   const span = edges.length > 2 ? last - edges[0] : size;
   const place = Math.floor(Math.log10(span)) - 1;
-  return edges.map((edge) => {
-    const digits = Math.floor(Math.log10(Math.abs(edge))) - place + 1;
-    return digits >= 1 ? Number(edge.toPrecision(Math.min(digits, 15))) : 0;
-  }).map((edge) => (Number.isFinite(edge) ? edge : Math.sign(edge) * Number.MAX_VALUE));
+  return edges
+    .map((edge) => {
+      const digits = Math.floor(Math.log10(Math.abs(edge))) - place + 1;
+      return digits >= 1 ? Number(edge.toPrecision(Math.min(digits, 15))) : 0;
+    })
+    .map((edge) => (Number.isFinite(edge) ? edge : Math.sign(edge) * Number.MAX_VALUE));
 }

@@ -13,8 +13,9 @@ import { bucketScale } from '../evidence/scales.ts';
 import { columnValues, MAX_CATEGORIES, type WindowValues } from '../summaries/values.ts';
 import { localTime } from '../time/grid.ts';
 import { bandsAbove } from './bands.ts';
-import { chartOf } from './drift-chart.ts';
+import { scopeKeys } from '../segments/scope.ts';
 import { type Check, checkKind, type Finding, type Path, type TableSetup } from './check.ts';
+import { chartOf } from './drift-chart.ts';
 import { amount, counted, figure, onEvidence } from './wording.ts';
 
 const DEFAULTS = { warn: 0.1, critical: 0.25 };
@@ -48,7 +49,9 @@ const perColumn = settings({
   showCategories: z
     .boolean()
     .optional()
-    .describe('Name learned categories in verdicts. They are row values, so by default only their ranks show.'),
+    .describe(
+      'Name learned categories in verdicts. They are row values. Default false: only their ranks show.',
+    ),
   warn: z
     .number()
     .nonnegative()
@@ -59,6 +62,7 @@ const perColumn = settings({
     .nonnegative()
     .optional()
     .describe(`CRITICAL when the PSI exceeds this. Default ${DEFAULTS.critical}.`),
+...scopeKeys,
 }).refine(inOrder, OUT_OF_ORDER);
 
 type Options = z.output<typeof perColumn>;
@@ -87,6 +91,8 @@ function create(table: TableSetup, column: string, given: Options, at: Path): Ch
     column,
     identity: JSON.stringify([table.timing, printed ?? span]),
     referenceDays: printed ? undefined : span.days,
+    scope: given,
+limits: { ...thresholds, at, of: 'psi' },
     summary: columnValues(table.read(column, 'value', at)),
     createState: () => ({ distribution: createDistribution(), evidence: createEvidence() }),
     judge(state, values, window) {
@@ -98,7 +104,14 @@ function create(table: TableSetup, column: string, given: Options, at: Path): Ch
       const { day } = localTime(table.zone, window.startMs);
       const buckets = printed ?? bucketsFor(state.distribution, span, day);
       const finding = buckets
-        ? judgeValues(state.evidence, buckets, values, count, { thresholds, startMs: window.startMs }, given.showCategories ?? false)
+        ? judgeValues(
+            state.evidence,
+            buckets,
+            values,
+            count,
+            { thresholds, startMs: window.startMs },
+            given.showCategories ?? false,
+          )
         : unjudged(
             count,
             table.static ? 'a static table has no history, so print its reference' : 'no reference yet',

@@ -103,6 +103,10 @@ function findingOf({ silenceMs, usualMs, limits, outcome }: Look, count: number)
     bands:
       outcome === 'unknown'
         ? undefined
-        : bandsAbove(0, { warn: seconds(limits.warn), critical: seconds(limits.critical) }, usualMs === undefined ? undefined : [0, seconds(usualMs)]),
+        : bandsAbove(
+            0,
+            { warn: seconds(limits.warn), critical: seconds(limits.critical) },
+            usualMs === undefined ? undefined : [0, seconds(usualMs)],
+          ),
   };
 }

@@ -27,7 +27,10 @@ export function scheduledFreshness(table: TableSetup, deadlines: Thresholds): Ch
   const seconds = (window: number, atMs: number): number =>
     Math.floor((atMs - grid.startOf(window)) / SECOND_MS);
   const bandsOf = (window: number): Finding['bands'] =>
-    bandsAbove(0, { warn: seconds(window, schedule.warnAtMs(window)), critical: seconds(window, schedule.criticalAtMs(window)) });
+    bandsAbove(0, {
+      warn: seconds(window, schedule.warnAtMs(window)),
+      critical: seconds(window, schedule.criticalAtMs(window)),
+    });
   const missing = (window: number, outcome: Finding['outcome'], atMs: number): Finding => ({
     count: 0,
     value: null,

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { readDuration, scalar, settings } from '../contract/values.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../time/zone.ts';
+import { scopeKeys } from '../segments/scope.ts';
 import { checkKind } from './check.ts';
 import { continuousFreshness } from './freshness-continuous.ts';
 import { scheduledFreshness } from './freshness-scheduled.ts';
@@ -32,6 +33,7 @@ export const freshness = checkKind({
           .min(0)
           .optional()
           .describe("Deadlines fall this many days after the window's first day. Default 0."),
+...scopeKeys,
       }),
     ])
     .optional()

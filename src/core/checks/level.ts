@@ -1,5 +1,12 @@
 /** One number a window against its seasonal baseline: what volume and aggregates share. */
-import { createSeasonal, expect, record, type Seasonal, type Slot, searchRhythm } from '../baselines/seasonal.ts';
+import {
+  createSeasonal,
+  expect,
+  record,
+  type Seasonal,
+  type Slot,
+  searchRhythm,
+} from '../baselines/seasonal.ts';
 import { createEvidence, type Evidence, fires, type Thresholds, weigh } from '../evidence/evidence.ts';
 import { amountScale, countScale } from '../evidence/scales.ts';
 import { localTime } from '../time/grid.ts';
@@ -74,7 +81,14 @@ function compare(state: LevelState, { thresholds }: LevelRule, slot: Slot, measu
   const scale = slot.counts ? countScale : amountScale;
   const excess = scale.excess([value, reference]);
   const sample = [value, usual.pooled];
-  const weighed = weigh(state.evidence, { sample, excess, scale, thresholds, startMs, reference: usual.basis });
+  const weighed = weigh(state.evidence, {
+    sample,
+    excess,
+    scale,
+    thresholds,
+    startMs,
+    reference: usual.basis,
+  });
   const against = `usual ${amount(reference)}${usual.weekly ? ' on this weekday' : ''}`;
   return {
     count,

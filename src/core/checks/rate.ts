@@ -97,7 +97,15 @@ function compare(
   // Where none is the norm, one is a fact. And a static table is seen whole, not sampled.
   if (baseline === 0 || rule.table.static || (reference === 0 && sum(state, 'rows') >= ROWS_TO_TRUST_ZERO)) {
     const bands = bandsAbove(reference, thresholds, [reference, reference]);
-    return { count, value, reference, outcome: outcomeOf(excess, thresholds), reason, escalates: true, bands };
+    return {
+      count,
+      value,
+      reference,
+      outcome: outcomeOf(excess, thresholds),
+      reason,
+      escalates: true,
+      bands,
+    };
   }
   const mature = state.days.length >= MATURE.days || sum(state, 'windows') >= MATURE.windows;
   const weighed = weigh(state.evidence, {

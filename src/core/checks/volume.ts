@@ -10,6 +10,7 @@ import {
 } from '../contract/values.ts';
 import { NO_SUMMARY } from '../summaries/summary.ts';
 import { countSum, type Total } from '../summaries/totals.ts';
+import { scopeKeys } from '../segments/scope.ts';
 import { type Check, checkKind, partlySeen } from './check.ts';
 import { createLevelState, judgeLevel, type LevelRule, type LevelState } from './level.ts';
 import { amount, counted } from './wording.ts';
@@ -33,7 +34,8 @@ export const volume = checkKind({
           ),
         count: columnName.optional().describe('Sum this column instead of counting rows. Default: none.'),
         ...thresholdKeys('the change from the usual count', DEFAULTS),
-      }).refine(inOrder, OUT_OF_ORDER),
+      ...scopeKeys,
+}).refine(inOrder, OUT_OF_ORDER),
     ])
     .optional()
     .describe('Rows against the same slot of earlier days. False turns it off. Default: on.'),
@@ -41,11 +43,18 @@ export const volume = checkKind({
     if (given && table.static) table.refuse(['volume'], 'does not apply to a static table. Remove it.');
     if (given === false || table.static) return [];
     const { count: column, expected } = given ?? {};
-    const rule: LevelRule = { table, thresholds: thresholdsOf(given ?? {}, DEFAULTS), kind: 'count', seeds: expected };
+    const rule: LevelRule = {
+      table,
+      thresholds: thresholdsOf(given ?? {}, DEFAULTS),
+      kind: 'count',
+      seeds: expected,
+    };
     const check: Check<Total | null, LevelState> = {
       name: 'volume',
       family: 'arrival',
       identity: JSON.stringify([table.timing, column, expected]),
+      scope: given,
+limits: { ...rule.thresholds, at: ['volume'], of: 'change' },
       summary: column === undefined ? NO_SUMMARY : countSum(table.read(column, 'value', ['volume', 'count'])),
       createState: createLevelState,
       judge(state, summary, window) {

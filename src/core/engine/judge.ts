@@ -166,6 +166,9 @@ function judgedOf({ name, column, family }: Check, id: string, finding: Finding)
       : { check: name, column, count, value, reference, outcome, reason };
   if (severity) result.severity = severity;
   if (detail) result.detail = detail;
+  if (finding.bands) result.bands = finding.bands;
+  if (finding.buckets) result.buckets = finding.buckets;
+  if (finding.warmup) result.warmup = finding.warmup;
   return { id, family: family ?? name, result, partitions };
 }
 
