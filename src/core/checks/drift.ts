@@ -10,10 +10,10 @@ import {
 import { columnName, inOrder, OUT_OF_ORDER, settings, share, thresholdsOf } from '../contract/values.ts';
 import { createEvidence, type Evidence, fires, type Question, weigh } from '../evidence/evidence.ts';
 import { bucketScale } from '../evidence/scales.ts';
+import { scopeKeys } from '../segments/scope.ts';
 import { columnValues, MAX_CATEGORIES, type WindowValues } from '../summaries/values.ts';
 import { localTime } from '../time/grid.ts';
 import { bandsAbove } from './bands.ts';
-import { scopeKeys } from '../segments/scope.ts';
 import { type Check, checkKind, type Finding, type Path, type TableSetup } from './check.ts';
 import { chartOf } from './drift-chart.ts';
 import { amount, counted, figure, onEvidence } from './wording.ts';
@@ -62,7 +62,7 @@ const perColumn = settings({
     .nonnegative()
     .optional()
     .describe(`CRITICAL when the PSI exceeds this. Default ${DEFAULTS.critical}.`),
-...scopeKeys,
+  ...scopeKeys,
 }).refine(inOrder, OUT_OF_ORDER);
 
 type Options = z.output<typeof perColumn>;
@@ -92,7 +92,7 @@ function create(table: TableSetup, column: string, given: Options, at: Path): Ch
     identity: JSON.stringify([table.timing, printed ?? span]),
     referenceDays: printed ? undefined : span.days,
     scope: given,
-limits: { ...thresholds, at, of: 'psi' },
+    limits: { ...thresholds, at, of: 'psi' },
     summary: columnValues(table.read(column, 'value', at)),
     createState: () => ({ distribution: createDistribution(), evidence: createEvidence() }),
     judge(state, values, window) {

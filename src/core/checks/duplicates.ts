@@ -9,9 +9,9 @@ import {
   thresholdKeys,
   thresholdsOf,
 } from '../contract/values.ts';
+import { scopeKeys } from '../segments/scope.ts';
 import { type WindowKeys, windowKeys } from '../summaries/keys.ts';
 import { DAY_MS } from '../time/zone.ts';
-import { scopeKeys } from '../segments/scope.ts';
 import { type Check, checkKind } from './check.ts';
 import { createRateState, judgeRate, type RateRule, type RateState, unjudged } from './rate.ts';
 import { counted } from './wording.ts';
@@ -38,8 +38,8 @@ export const duplicates = checkKind({
           .optional()
           .describe('The usual rate, which the limits are added to. Default 0.'),
         ...thresholdKeys('the rise in the share of surplus rows', DEFAULTS),
-      ...scopeKeys,
-}).refine(inOrder, OUT_OF_ORDER),
+        ...scopeKeys,
+      }).refine(inOrder, OUT_OF_ORDER),
     ])
     .optional()
     .describe('Repeats of the key. False turns it off. Default: on, if the table has a key.'),
@@ -59,7 +59,7 @@ export const duplicates = checkKind({
       column: table.key.join(','),
       identity: `${table.timing} ${baseline} ${within}`,
       scope: given,
-limits: { ...thresholds, at: ['duplicates'], of: 'rate' },
+      limits: { ...thresholds, at: ['duplicates'], of: 'rate' },
       summary: windowKeys(table.key.map((column, at) => table.read(column, 'key', ['key', at]))),
       createState: () => ({ ...createRateState(), sinceMs: null }),
       judge(state, summary, window) {

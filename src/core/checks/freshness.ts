@@ -1,8 +1,8 @@
 /** A continuous table is judged on its silences; one with clock times for deadlines, on when its load lands. */
 import { z } from 'zod';
 import { readDuration, scalar, settings } from '../contract/values.ts';
-import { DAY_MS, HOUR_MS, MINUTE_MS } from '../time/zone.ts';
 import { scopeKeys } from '../segments/scope.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../time/zone.ts';
 import { checkKind } from './check.ts';
 import { continuousFreshness } from './freshness-continuous.ts';
 import { scheduledFreshness } from './freshness-scheduled.ts';
@@ -33,7 +33,7 @@ export const freshness = checkKind({
           .min(0)
           .optional()
           .describe("Deadlines fall this many days after the window's first day. Default 0."),
-...scopeKeys,
+        ...scopeKeys,
       }),
     ])
     .optional()

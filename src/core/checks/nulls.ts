@@ -9,8 +9,8 @@ import {
   thresholdKeys,
   thresholdsOf,
 } from '../contract/values.ts';
-import { nullCount, type Total } from '../summaries/totals.ts';
 import { scopeKeys } from '../segments/scope.ts';
+import { nullCount, type Total } from '../summaries/totals.ts';
 import { type Check, checkKind, decodedRows, type Path, type TableSetup } from './check.ts';
 import { createRateState, judgeRate, type RateRule, type RateState } from './rate.ts';
 
@@ -19,7 +19,7 @@ const DEFAULTS = { warn: 0.05, critical: 0.15 };
 const longForm = settings({
   baseline: rateOrLearn.default('learn').describe('The usual rate, which the limits are added to.'),
   ...thresholdKeys('the rise in the null rate', DEFAULTS),
-...scopeKeys,
+  ...scopeKeys,
 }).refine(inOrder, OUT_OF_ORDER);
 const perColumn = z.union([rateOrLearn.transform((baseline) => ({ baseline })), longForm], {
   error: 'expected a rate such as 4%, or learn.',
@@ -58,7 +58,7 @@ function create(
     column,
     identity: `${table.timing} ${baseline}`,
     scope: given,
-limits: { ...rule.thresholds, at, of: 'rate' },
+    limits: { ...rule.thresholds, at, of: 'rate' },
     summary: nullCount(table.read(column, 'presence', at)),
     createState: createRateState,
     judge: (state, { total }, window) =>

@@ -11,8 +11,8 @@ import {
 } from '../contract/values.ts';
 import { fires, outcomeOf } from '../evidence/evidence.ts';
 import type { KeyList } from '../keys/key-list.ts';
-import { keyList } from '../summaries/keys.ts';
 import { scopeKeys } from '../segments/scope.ts';
+import { keyList } from '../summaries/keys.ts';
 import { type Check, checkKind } from './check.ts';
 import { createRateState, judgeRate, type RateRule, type RateState, unjudged } from './rate.ts';
 
@@ -26,8 +26,8 @@ export const orphans = checkKind({
         to: z.string().describe('The parent table. The columns are matched with its key, in order.'),
         baseline: rateOrLearn.default(0).describe('The usual rate, which the limits are added to.'),
         ...thresholdKeys('the rise in the share of orphans', DEFAULTS),
-      ...scopeKeys,
-}).refine(inOrder, OUT_OF_ORDER),
+        ...scopeKeys,
+      }).refine(inOrder, OUT_OF_ORDER),
     )
     .default([])
     .describe('References to other tables, each watched for orphans.'),
@@ -43,7 +43,7 @@ export const orphans = checkKind({
         variant: to,
         identity: `${table.timing} ${baseline}`,
         scope: given,
-limits: { ...thresholds, at: ['references', at], of: 'rate' },
+        limits: { ...thresholds, at: ['references', at], of: 'rate' },
         summary: keyList(
           columns.map((column, part) => table.read(column, 'key', ['references', at, 'columns', part])),
         ),

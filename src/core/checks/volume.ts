@@ -8,9 +8,9 @@ import {
   thresholdKeys,
   thresholdsOf,
 } from '../contract/values.ts';
+import { scopeKeys } from '../segments/scope.ts';
 import { NO_SUMMARY } from '../summaries/summary.ts';
 import { countSum, type Total } from '../summaries/totals.ts';
-import { scopeKeys } from '../segments/scope.ts';
 import { type Check, checkKind, partlySeen } from './check.ts';
 import { createLevelState, judgeLevel, type LevelRule, type LevelState } from './level.ts';
 import { amount, counted } from './wording.ts';
@@ -34,8 +34,8 @@ export const volume = checkKind({
           ),
         count: columnName.optional().describe('Sum this column instead of counting rows. Default: none.'),
         ...thresholdKeys('the change from the usual count', DEFAULTS),
-      ...scopeKeys,
-}).refine(inOrder, OUT_OF_ORDER),
+        ...scopeKeys,
+      }).refine(inOrder, OUT_OF_ORDER),
     ])
     .optional()
     .describe('Rows against the same slot of earlier days. False turns it off. Default: on.'),
@@ -54,7 +54,7 @@ export const volume = checkKind({
       family: 'arrival',
       identity: JSON.stringify([table.timing, column, expected]),
       scope: given,
-limits: { ...rule.thresholds, at: ['volume'], of: 'change' },
+      limits: { ...rule.thresholds, at: ['volume'], of: 'change' },
       summary: column === undefined ? NO_SUMMARY : countSum(table.read(column, 'value', ['volume', 'count'])),
       createState: createLevelState,
       judge(state, summary, window) {
