@@ -4,6 +4,7 @@ import type { Thresholds } from '../evidence/evidence.ts';
 import type { Horizons, KeyHistory } from '../keys/key-history.ts';
 import type { ParentIndex } from '../keys/parent-index.ts';
 import type { Reading } from '../rows.ts';
+import type { Scope } from '../segments/scope.ts';
 import type { SummaryKind } from '../summaries/summary.ts';
 import type { Grid } from '../time/grid.ts';
 import type { Zone } from '../time/zone.ts';
@@ -90,11 +91,15 @@ export interface Check<Summary = unknown, State = unknown> {
   /** How many days its learned reference spans, where the contract can set that. */
   readonly referenceDays?: number;
   readonly limits?: Limits;
+  /** Its `by` and `where`, if its kind takes them. */
+  readonly scope?: Scope;
   readonly summary: SummaryKind<Summary>;
   createState(): State;
   judge(state: State, summary: Summary, window: ClosedWindow): Finding;
   /** Speaks only when it has something to report. */
   watch?(state: State, silence: Silence): Finding | undefined;
+  /** Takes what it has lately been firing on as the norm. False if that changed nothing. Absent where the norm is printed. */
+  accept?(state: State): boolean;
 }
 
 export interface CheckKind<Options extends z.ZodType = z.ZodType> {

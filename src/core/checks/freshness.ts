@@ -55,19 +55,15 @@ export const freshness = checkKind({
     if (!warn?.deadline && !critical?.deadline) {
       if (daysAfter !== undefined) return refuse('daysAfter needs deadlines, such as critical: "09:00".');
       const warnMs = warn?.ms ?? critical?.ms;
-      return [
-        continuousFreshness(
-          table,
-          warnMs === undefined ? undefined : { warn: warnMs, critical: critical?.ms ?? 2 * warnMs },
-        ),
-      ];
+      const printed =
+        warnMs === undefined ? undefined : { warn: warnMs, critical: critical?.ms ?? 2 * warnMs };
+      return [{ ...continuousFreshness(table, printed), scope: given }];
     }
     if (!critical) return refuse('needs a last deadline, such as critical: "09:00".');
     if (table.grid.sizeMs < DAY_MS)
       return refuse('deadlines need a window of a day or more. Set "window: 1d".');
     const shiftMs = (daysAfter ?? 0) * DAY_MS;
-    return [
-      scheduledFreshness(table, { warn: shiftMs + (warn ?? critical).ms, critical: shiftMs + critical.ms }),
-    ];
+    const deadlines = { warn: shiftMs + (warn ?? critical).ms, critical: shiftMs + critical.ms };
+    return [{ ...scheduledFreshness(table, deadlines), scope: given }];
   },
 });
