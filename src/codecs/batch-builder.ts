@@ -1,5 +1,5 @@
 import { SentinelError } from '../core/errors.ts';
-import { AT, type Header, sealBatch, writeInt64 } from './record-batch.ts';
+import { AT, type Header, type RecordCursor, sealBatch, writeInt64 } from './record-batch.ts';
 
 /** Well under a broker's default limit of 1 MB a batch. */
 const BATCH_BYTES = 512 * 1024;
@@ -8,40 +8,27 @@ const MAX_DELTA_MS = 2 ** 52;
 const NO_HEADERS: readonly Header[] = [];
 /** Below this, a loop beats the fixed cost of a native copy. */
 const SHORT_COPY_BYTES = 24;
+/** The same for a part of a buffer, whose native copy needs a view made first. */
+const SHORT_RANGE_BYTES = 200;
+const LENGTH_BYTES = 5;
 
 /** Packs the records of one partition into batches. */
 export class BatchBuilder {
   private batches: Buffer[] = [];
   private bytes = Buffer.allocUnsafe(1024);
+  private words = wordsOf(this.bytes);
   private at: number = AT.records;
   private count = 0;
   private baseTimestamp = 0;
   private maxTimestamp = 0;
+  private source: Buffer | undefined;
+  private sourceWords = this.words;
 
   /** Copies the bytes, so the caller may reuse them. A fraction of a millisecond is dropped. */
   add(key: Uint8Array | null, value: Uint8Array | null, timeMs: number, headers = NO_HEADERS): void {
-    const timestampMs = Math.floor(timeMs);
-    if (!(Math.abs(timestampMs) < 2 ** 63)) {
-      throw new SentinelError(
-        'usage',
-        `A record cannot have the timestamp ${timeMs}. Give epoch milliseconds.`,
-      );
-    }
     let payload = sizedLength(key) + sizedLength(value) + varintLength(headers.length);
     for (const [name, bytes] of headers) payload += sizedLength(encodedName(name)) + sizedLength(bytes);
-    const fits =
-      this.at + payload <= BATCH_BYTES && Math.abs(timestampMs - this.baseTimestamp) < MAX_DELTA_MS;
-    if (this.count > 0 && !fits) this.endBatch();
-    if (this.count === 0) this.baseTimestamp = this.maxTimestamp = timestampMs;
-    else if (timestampMs > this.maxTimestamp) this.maxTimestamp = timestampMs;
-
-    const delta = timestampMs - this.baseTimestamp;
-    const length = 1 + varintLength(delta) + varintLength(this.count) + payload;
-    this.reserve(varintLength(length) + length);
-    this.varint(length);
-    this.bytes[this.at++] = 0;
-    this.varint(delta);
-    this.varint(this.count++);
+    this.beginRecord(timeMs, payload);
     this.sized(key);
     this.sized(value);
     this.varint(headers.length);
@@ -51,12 +38,49 @@ export class BatchBuilder {
     }
   }
 
+  /**
+   * Copies the cursor's record up to `cutAt`, then `tail`, which is from `encodeHeaders`. The copy has
+   * `added` more headers than the record. Returns its size, roughly.
+   */
+  addCopy(cursor: RecordCursor, tail: Uint8Array, added: number, cutAt = cursor.end): number {
+    const { bytes, bodyStart, headersStart } = cursor;
+    const headers = cursor.countHeaders() + added;
+    const { headerStart } = cursor;
+    const payload = headersStart - bodyStart + varintLength(headers) + cutAt - headerStart + tail.length;
+    this.beginRecord(cursor.timestamp, payload);
+    this.copy(bytes, bodyStart, headersStart);
+    this.varint(headers);
+    this.copy(bytes, headerStart, cutAt);
+    this.bytes.set(tail, this.at);
+    this.at += tail.length;
+    return payload;
+  }
+
   /** The batches since the last call. */
   finish(): Buffer[] {
     if (this.count > 0) this.endBatch();
     const batches = this.batches;
     this.batches = [];
     return batches;
+  }
+
+  /** Writes what stands before a record's key, and makes room for the `payload` bytes from there on. */
+  private beginRecord(timeMs: number, payload: number): void {
+    const timestampMs = Math.floor(timeMs);
+    if (!(Math.abs(timestampMs) < 2 ** 63)) throw badTimestamp(timeMs);
+    const fits =
+      this.at + payload <= BATCH_BYTES && Math.abs(timestampMs - this.baseTimestamp) < MAX_DELTA_MS;
+    if (this.count > 0 && !fits) this.endBatch();
+    if (this.count === 0) this.baseTimestamp = this.maxTimestamp = timestampMs;
+    else if (timestampMs > this.maxTimestamp) this.maxTimestamp = timestampMs;
+
+    const delta = timestampMs - this.baseTimestamp;
+    const length = 1 + varintLength(delta) + varintLength(this.count) + payload;
+    if (this.at + LENGTH_BYTES + length > this.bytes.length) this.grow(LENGTH_BYTES + length);
+    this.varint(length);
+    this.bytes[this.at++] = 0;
+    this.varint(delta);
+    this.varint(this.count++);
   }
 
   private endBatch(): void {
@@ -75,11 +99,26 @@ export class BatchBuilder {
     this.count = 0;
   }
 
-  private reserve(length: number): void {
-    if (this.at + length <= this.bytes.length) return;
+  private grow(length: number): void {
     const larger = Buffer.allocUnsafe(Math.max(this.at + length, this.bytes.length * 2));
     this.bytes.copy(larger, 0, 0, this.at);
     this.bytes = larger;
+    this.words = wordsOf(larger);
+  }
+
+  private copy(source: Buffer, from: number, to: number): void {
+    const { bytes, words } = this;
+    let { at } = this;
+    this.at += to - from;
+    if (to - from > SHORT_RANGE_BYTES) {
+      bytes.set(source.subarray(from, to), at);
+      return;
+    }
+    if (source !== this.source) [this.source, this.sourceWords] = [source, wordsOf(source)];
+    const { sourceWords } = this;
+    let next = from;
+    for (; next + 4 <= to; next += 4, at += 4) words.setInt32(at, sourceWords.getInt32(next, true), true);
+    for (; next < to; next++) bytes[at++] = source[next];
   }
 
   private sized(source: Uint8Array | null): void {
@@ -92,10 +131,39 @@ export class BatchBuilder {
   }
 
   private varint(value: number): void {
-    let rest = zigzag(value);
-    for (; rest > 0x7f; rest = Math.floor(rest / 128)) this.bytes[this.at++] = (rest & 0x7f) | 0x80;
-    this.bytes[this.at++] = rest;
+    this.at = writeVarint(this.bytes, this.at, value);
   }
+}
+
+/** Headers as a record holds them, without their count. */
+export function encodeHeaders(headers: readonly Header[]): Buffer {
+  const parts = headers.flatMap(([name, value]) => [encodedName(name), value]);
+  const bytes = Buffer.alloc(parts.reduce((sum, part) => sum + sizedLength(part), 0));
+  let at = 0;
+  for (const part of parts) {
+    at = writeVarint(bytes, at, part ? part.length : -1);
+    bytes.set(part ?? [], at);
+    at += part?.length ?? 0;
+  }
+  return bytes;
+}
+
+function wordsOf({ buffer, byteOffset, length }: Buffer): DataView {
+  return new DataView(buffer, byteOffset, length);
+}
+
+function badTimestamp(timeMs: number): SentinelError {
+  return new SentinelError('usage', `A record cannot have the timestamp ${timeMs}. Give epoch milliseconds.`);
+}
+
+function writeVarint(bytes: Buffer, from: number, value: number): number {
+  let at = from;
+  let large = zigzag(value);
+  for (; large > 0x3fffffff; large = Math.floor(large / 128)) bytes[at++] = (large & 0x7f) | 0x80;
+  let rest = large | 0;
+  for (; rest > 0x7f; rest >>= 7) bytes[at++] = rest | 0x80;
+  bytes[at++] = rest;
+  return at;
 }
 
 function zigzag(value: number): number {

@@ -117,8 +117,10 @@ export class RecordCursor {
   /** The value of the header that `findHeader` last found. */
   headerStart = 0;
   headerLength = 0;
+  /** Where the current record's key, with its length before it, starts; and where the record ends. */
+  bodyStart = 0;
+  end = 0;
   private at = 0;
-  private end = 0;
   private left: number;
 
   constructor(private readonly batch: RecordBatch) {
@@ -140,6 +142,7 @@ export class RecordCursor {
       batch.attributes & ATTRIBUTE.logAppendTime ? batch.maxTimestamp : batch.baseTimestamp + delta;
     const previous = this.offset;
     this.offset = batch.baseOffset + this.varint();
+    this.bodyStart = this.at;
     this.keyLength = this.varint();
     this.keyStart = this.at;
     if (this.keyLength > 0) this.at += this.keyLength;
@@ -154,6 +157,22 @@ export class RecordCursor {
       throw corrupt(batch.baseOffset, 'has a record whose offset is out of order');
     }
     return true;
+  }
+
+  /** Where the count of headers stands. */
+  get headersStart(): number {
+    return this.at;
+  }
+
+  /** Returns how many headers the record has, and leaves where they start in `headerStart`. */
+  countHeaders(): number {
+    const headersAt = this.at;
+    const count = this.varint();
+    this.headerStart = this.at;
+    this.at = headersAt;
+    if (count < 0 || this.headerStart > this.end)
+      throw corrupt(this.batch.baseOffset, 'has headers that overrun their record');
+    return count;
   }
 
   get hasHeaders(): boolean {
@@ -239,6 +258,19 @@ export function* recordsOf(batches: readonly RecordBatch[], from = 0): Generator
   for (const batch of batches) {
     for (const cursor = new RecordCursor(batch); cursor.next(); ) {
       if (cursor.offset >= from) yield cursor.record();
+    }
+  }
+}
+
+/** The same in place. It stops when `visit` returns false. */
+export function visitRecords(
+  batches: readonly RecordBatch[],
+  from: number,
+  visit: (cursor: RecordCursor) => unknown,
+): void {
+  for (const batch of batches) {
+    for (const cursor = new RecordCursor(batch); cursor.next(); ) {
+      if (cursor.offset >= from && visit(cursor) === false) return;
     }
   }
 }

@@ -1,10 +1,10 @@
 /** A downstream consumer of the clean topics, which checks each row that it gets against the verdicts. */
 import type { Bus } from '../bus/port.ts';
-import { recordsOf } from '../codecs/record-batch.ts';
+import { visitRecords } from '../codecs/record-batch.ts';
 import type { Contract } from '../core/contract/contract.ts';
 import type { Table } from '../core/contract/table.ts';
 import type { SentinelEvent } from '../core/events.ts';
-import { splitMarks } from '../runtime/gate/headers.ts';
+import { MarkReader } from '../runtime/gate/headers.ts';
 import { heldRows, readGateState } from '../runtime/gate/state.ts';
 import { batchesToEnd } from '../runtime/read.ts';
 import { gatedTopics } from '../runtime/state/topics.ts';
@@ -39,6 +39,7 @@ export class CleanReader {
   }
 
   async read(): Promise<void> {
+    const marks = new MarkReader();
     for (const table of this.tables) {
       const topic = gatedTopics(table).clean;
       const [info] = await this.bus.describe([topic]);
@@ -49,11 +50,11 @@ export class CleanReader {
           { topic, partition, offset: this.offsets.get(name) ?? 0 },
           true,
         )) {
-          for (const record of recordsOf(batches, from)) {
+          visitRecords(batches, from, (cursor) => {
             this.rows++;
-            this.bad += +this.critical.has(`${table.name} ${splitMarks(record)?.marks.window}`);
-            this.offsets.set(name, record.offset + 1);
-          }
+            this.bad += +this.critical.has(`${table.name} ${marks.read(cursor)?.window}`);
+            this.offsets.set(name, cursor.offset + 1);
+          });
         }
       }
     }

@@ -1,9 +1,15 @@
-/** The headers that the gate adds after a row's own. */
-import type { Header, LogRecord } from '../../codecs/record-batch.ts';
+/** The headers that the gate adds after a row's own, written and read in place. */
+import { startsWith } from '../../codecs/avro/wire.ts';
+import { type BatchBuilder, encodeHeaders } from '../../codecs/batch-builder.ts';
+import type { Header, LogRecord, RecordCursor } from '../../codecs/record-batch.ts';
 
-const NAMES = ['sentinel.source', 'sentinel.window', 'sentinel.reason'] as const;
+const [SOURCE, WINDOW, REASON] = ['sentinel.source', 'sentinel.window', 'sentinel.reason'];
+const NAMES = [SOURCE, WINDOW, REASON];
+const WINDOW_NAME = Buffer.from(WINDOW);
+const ZERO = 0x30;
 
 export const UNDECODABLE_REASON = 'UNDECODABLE';
+export const RELEASED_REASON = 'RELEASED';
 
 export interface GateMarks {
   /** topic:partition:offset */
@@ -14,27 +20,80 @@ export interface GateMarks {
   readonly reason: string;
 }
 
-/** Consecutive rows nearly always share their window and reason, so those two are encoded once. */
-let shared: { window: string; reason: string; headers: Header[] } | undefined;
+function header(name: string, text: string): Header {
+  return [name, Buffer.from(text)];
+}
 
-export function withMarks(own: readonly Header[], { source, window, reason }: GateMarks): Header[] {
-  if (shared?.window !== window || shared.reason !== reason) {
-    shared = {
-      window,
-      reason,
-      headers: [
-        [NAMES[1], Buffer.from(window)],
-        [NAMES[2], Buffer.from(reason)],
-      ],
-    };
+/** Marks one partition's rows of one window. They differ only in the digits of their offset. */
+export class Marker {
+  private readonly rest: Buffer;
+  private encoded: Buffer = Buffer.alloc(0);
+  private offset = Infinity;
+  /** The first offset that needs one more digit. */
+  private limit = 0;
+
+  constructor(
+    private readonly topic: string,
+    private readonly partition: number,
+    window: string,
+    reason: string,
+  ) {
+    this.rest = encodeHeaders([header(WINDOW, window), header(REASON, reason)]);
   }
-  return [...own, [NAMES[0], Buffer.from(source)], shared.headers[0], shared.headers[1]];
+
+  /** Returns the size of the copy, roughly. */
+  copy(cursor: RecordCursor, into: BatchBuilder): number {
+    const { offset } = cursor;
+    if (offset === this.offset + 1 && offset < this.limit) {
+      const { encoded } = this;
+      let digit = encoded.length - this.rest.length - 1;
+      for (; encoded[digit] === ZERO + 9; digit--) encoded[digit] = ZERO;
+      encoded[digit]++;
+    } else {
+      const source = encodeHeaders([header(SOURCE, `${this.topic}:${this.partition}:${offset}`)]);
+      this.encoded = Buffer.concat([source, this.rest]);
+      this.limit = 10 ** String(offset).length;
+    }
+    this.offset = offset;
+    return into.addCopy(cursor, this.encoded, NAMES.length);
+  }
+}
+
+const RELEASED = encodeHeaders([header(REASON, RELEASED_REASON)]);
+
+/** Reads gated rows' marks, and releases held ones. Consecutive rows nearly always share a window and reason. */
+export class MarkReader {
+  private marks: Omit<GateMarks, 'source'> | undefined;
+  /** The last row's bytes from its window's value on. */
+  private ending: Buffer = Buffer.alloc(0);
+  private reasonStart = 0;
+
+  /** Undefined for a record that the gate did not write. */
+  read(cursor: RecordCursor): Omit<GateMarks, 'source'> | undefined {
+    if (!cursor.findHeader(WINDOW_NAME)) return undefined;
+    const { bytes, headerStart, headerLength, end } = cursor;
+    this.reasonStart = headerStart + headerLength;
+    if (
+      !this.marks ||
+      end - headerStart !== this.ending.length ||
+      !startsWith(bytes, headerStart, this.ending)
+    ) {
+      this.marks = marksOf(cursor.record());
+      this.ending = bytes.subarray(headerStart, end);
+    }
+    return this.marks;
+  }
+
+  /** Copies the record that was read last, with RELEASED for its reason. Returns its size, roughly. */
+  release(cursor: RecordCursor, into: BatchBuilder): number {
+    return into.addCopy(cursor, RELEASED, 0, this.reasonStart);
+  }
 }
 
 /** Undefined for a record that the gate did not write. */
-export function splitMarks({ headers }: LogRecord): { own: readonly Header[]; marks: GateMarks } | undefined {
+export function marksOf({ headers }: LogRecord): GateMarks | undefined {
   const last = headers.slice(-NAMES.length);
   if (!NAMES.every((name, at) => last[at]?.[0] === name)) return undefined;
   const [source, window, reason] = last.map(([, value]) => String(value));
-  return { own: headers.slice(0, -NAMES.length), marks: { source, window, reason } };
+  return { source, window, reason };
 }

@@ -1,5 +1,6 @@
 /** Copies rows: from the input to the clean or quarantine topic, and on release from quarantine to clean. */
-import { type LogRecord, recordsOf } from '../../codecs/record-batch.ts';
+import type { BatchBuilder } from '../../codecs/batch-builder.ts';
+import { visitRecords } from '../../codecs/record-batch.ts';
 import type { Table } from '../../core/contract/table.ts';
 import { noticeOf } from '../../core/engine/notice.ts';
 import { SentinelError } from '../../core/errors.ts';
@@ -9,11 +10,20 @@ import { FETCH_BYTES } from '../read.ts';
 import { Scanners } from '../scanners.ts';
 import { gatedTopics } from '../state/topics.ts';
 import type { Context } from '../task.ts';
-import { type GateMarks, splitMarks, UNDECODABLE_REASON, withMarks } from './headers.ts';
+import { Marker, MarkReader, RELEASED_REASON, UNDECODABLE_REASON } from './headers.ts';
 import { rebook, type Stretch } from './rebook.ts';
 import type { GateState, Held, Routed } from './state.ts';
 
 type Output = 'clean' | 'quarantine';
+
+/** The rows of a stretch that share a window and a way out. */
+interface Lane {
+  readonly window: Routed;
+  readonly broken: boolean;
+  readonly marker: Marker;
+  readonly builder: BatchBuilder;
+  rows: number;
+}
 
 export class Mover {
   private readonly scanners: Scanners;
@@ -87,14 +97,17 @@ export class Mover {
     let more = false;
     results.forEach(({ batches, next, highWatermark, outOfRange }, partition) => {
       const from = releasing.offsets[partition];
-      for (const record of recordsOf(batches, from)) {
-        const { own = [], marks } = splitMarks(record) ?? {};
+      const reader = new MarkReader();
+      let clean: BatchBuilder | undefined;
+      visitRecords(batches, from, (cursor) => {
+        const marks = reader.read(cursor);
         const window = marks && marks.reason !== UNDECODABLE_REASON && windows.get(marks.window);
-        if (!window || window.rows === 0 || record.offset < (window.quarantineFrom[partition] ?? 0)) continue;
-        this.copy('clean', partition, { ...record, headers: own }, { ...marks, reason: 'RELEASED' });
+        if (!window || window.rows === 0 || cursor.offset < (window.quarantineFrom[partition] ?? 0)) return;
+        clean ??= this.builderFor('clean', partition);
+        this.outbox.bytes += reader.release(cursor, clean);
         window.rows--;
         state.passed++;
-      }
+      });
       releasing.offsets[partition] = outOfRange
         ? Math.max(from, info?.partitions[partition]?.start ?? 0)
         : next;
@@ -112,43 +125,46 @@ export class Mover {
   }
 
   private copyStretch(partition: number, { batches, places, undecodable }: Stretch): void {
-    const { state, table } = this;
-    let window: Routed | undefined;
-    let held: Held | undefined;
-    let start = '';
+    const { state, outbox } = this;
+    const lanes = new Map<Routed, Lane>();
+    const brokenLanes = new Map<Routed, Lane>();
+    let lane: Lane | undefined;
     let at = 0;
-    for (const record of recordsOf(batches, state.positions[partition])) {
-      if (at === places.length) break;
-      if (!window || places[at] < window.startMs || places[at] >= window.endMs) {
-        window = this.windowAt(places[at]);
-        held = undefined;
-        start = iso(window.startMs);
-      }
+    visitRecords(batches, state.positions[partition], (cursor) => {
+      if (at === places.length) return false;
+      const place = places[at];
       const broken = undecodable[at++];
-      const passes = window.fate === 'pass' && !broken;
-      const released = passes && window.status !== 'OK' && window.status !== 'WARN';
-      const reason = broken ? UNDECODABLE_REASON : released ? 'RELEASED' : window.status;
-      const source = `${table.topic}:${partition}:${record.offset}`;
-      this.copy(passes ? 'clean' : 'quarantine', partition, record, { source, window: start, reason });
-      if (broken) state.undecodable++;
-      else if (passes) state.passed++;
-      else if (window.fate === 'discard') state.discarded++;
-      else {
-        held ??= this.heldOf(window);
-        held.rows++;
+      if (!lane || lane.broken !== broken || place < lane.window.startMs || place >= lane.window.endMs) {
+        const window = this.windowAt(place);
+        const known = broken ? brokenLanes : lanes;
+        lane = known.get(window) ?? this.openLane(partition, window, broken);
+        known.set(window, lane);
       }
+      outbox.bytes += lane.marker.copy(cursor, lane.builder);
+      lane.rows++;
+      return true;
+    });
+    for (const { rows } of brokenLanes.values()) state.undecodable += rows;
+    for (const { window, rows } of lanes.values()) {
+      if (window.fate === 'pass') state.passed += rows;
+      else if (window.fate === 'discard') state.discarded += rows;
+      else this.heldOf(window).rows += rows;
     }
   }
 
-  private copy(output: Output, partition: number, record: LogRecord, marks: GateMarks): void {
+  private openLane(partition: number, window: Routed, broken: boolean): Lane {
+    const passes = window.fate === 'pass' && !broken;
+    const released = passes && window.status !== 'OK' && window.status !== 'WARN';
+    const reason = broken ? UNDECODABLE_REASON : released ? RELEASED_REASON : window.status;
+    const marker = new Marker(this.table.topic, partition, iso(window.startMs), reason);
+    const builder = this.builderFor(passes ? 'clean' : 'quarantine', partition);
+    return { window, broken, marker, builder, rows: 0 };
+  }
+
+  private builderFor(output: Output, partition: number): BatchBuilder {
     const partitions = this.ends[output].length;
     if (partitions === 0) throw new SentinelError('gone', `Topic ${this.topics[output]} does not exist.`);
-    const { key, value, timestamp, headers } = record;
-    this.outbox
-      .builder(this.topics[output], partition % partitions)
-      .add(key, value, timestamp, withMarks(headers, marks));
-    this.outbox.bytes +=
-      (key?.length ?? 0) + (value?.length ?? 0) + marks.source.length + marks.window.length;
+    return this.outbox.builder(this.topics[output], partition % partitions);
   }
 
   private windowAt(placeMs: number): Routed {

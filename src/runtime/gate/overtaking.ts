@@ -10,7 +10,7 @@ import { batchesToEnd } from '../read.ts';
 import type { RecordScanner } from '../schemas/index.ts';
 import { gatedTopics } from '../state/topics.ts';
 import type { Context } from '../task.ts';
-import { splitMarks, UNDECODABLE_REASON } from './headers.ts';
+import { marksOf, UNDECODABLE_REASON } from './headers.ts';
 import { earliestOffsets, type Held } from './state.ts';
 
 interface Gated {
@@ -89,7 +89,7 @@ async function visitRows(
   const words = keys.view();
   const own = new Int32Array(2);
   for (const record of recordsOf(batches, from)) {
-    const marks = splitMarks(record)?.marks;
+    const marks = marksOf(record);
     const at = keyAt.get(record.offset);
     if (!marks || marks.reason === UNDECODABLE_REASON || (scanner ? at === undefined : !record.key)) continue;
     if (at !== undefined) own.set(words.subarray(at * 2, at * 2 + 2));
