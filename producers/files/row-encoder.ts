@@ -12,6 +12,7 @@ import {
 } from '../../src/codecs/files/source.ts';
 import type { Place } from './place.ts';
 import { scalarWriter, type WriteCell } from './scalars.ts';
+import { SpanWriter } from './span-writer.ts';
 
 const QUOTED_CHARS = 60;
 
@@ -41,8 +42,9 @@ export class RowEncoder {
     const { source, isNull } = this.root.file;
     const writers = this.fields(type, this.root, 1);
     const fields = type.fields.map(({ column }) => source.locate(column));
-    const longBranches = type.fields.map((field) => plainLongBranch(field.type));
-    const { out } = this;
+    const shortcuts = type.fields.map(
+      (field) => new SpanWriter(field.type, this.root.child(field.column, 1), this.out),
+    );
     const strangers = source.columns.filter((name) => !fields.includes(source.locate(name)));
     return (row) => {
       for (const name of strangers) {
@@ -51,12 +53,8 @@ export class RowEncoder {
       }
       const { line } = row;
       for (let at = 0; at < fields.length; at++) {
-        const branch = longBranches[at];
-        const integer = branch === undefined ? Number.NaN : (row.plainInteger?.(fields[at]) ?? Number.NaN);
-        if (!Number.isNaN(integer)) {
-          if (branch) out.byte(branch * 2);
-          out.long(integer);
-        } else if (!writers[at](row.cell(fields[at]), line)) return false;
+        if (!shortcuts[at].write(row.find(fields[at]), row.span) && !writers[at](row.cell(fields[at]), line))
+          return false;
       }
       return true;
     };
@@ -170,14 +168,6 @@ export class RowEncoder {
       return false;
     };
   }
-}
-
-/** 0 for a plain long, 1 for a union of null and one: the types that take plain digits as they are. */
-function plainLongBranch(type: AvroType): number | undefined {
-  const isLong = (branch: AvroType) => branch.kind === 'long' && !branch.logical;
-  if (type.kind !== 'union') return isLong(type) ? 0 : undefined;
-  const { branches } = type;
-  return branches.length === 2 && branches[0].kind === 'null' && isLong(branches[1]) ? 1 : undefined;
 }
 
 /** How readily a branch takes a cell of this `typeof`. Lower comes first. */

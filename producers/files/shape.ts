@@ -1,10 +1,11 @@
 /** What kinds of value a table's files hold at each place. The inferred schema follows from it. */
 
 import { isInt64 } from '../../src/codecs/files/byte-writer.ts';
-import { simpleNumber } from '../../src/codecs/files/number-text.ts';
+import { plainInteger } from '../../src/codecs/files/number-text.ts';
 import { cellText } from '../../src/codecs/files/scan.ts';
 import type { Cell, CellRecord, RowCursor } from '../../src/codecs/files/source.ts';
 import { fileError } from '../../src/codecs/files/source.ts';
+import { NOTHING, type Span, TEXT } from '../../src/codecs/files/span.ts';
 import { parseTime } from '../../src/codecs/time-text.ts';
 import type { Place } from './place.ts';
 
@@ -29,6 +30,8 @@ const COLUMNS = 10_000;
 /** No plus, leading zero, space or bare E: those make phone numbers, postcodes and part numbers. */
 const UNADORNED_NUMBER = /^-?(0|[1-9]\d*)(([.,]\d+)+([eE][-+]?\d+)?|[eE][-+]\d+)?$/;
 const WHOLE = /^-?\d+$/;
+const SHORT_WHOLE = /^(0|-?[1-9]\d{0,14})$/;
+const POINT = 0x2e;
 
 export class Shape {
   kinds = 0;
@@ -56,7 +59,10 @@ export class Shape {
     return (row) => {
       for (const { field, place, shape } of columns) {
         if (shape.kinds & KIND.verbatim) continue;
-        if (shape.kinds & KIND.long && !Number.isNaN(row.plainInteger?.(field) ?? Number.NaN)) continue;
+        const found = row.find(field);
+        const usual = found === TEXT ? usualKind(row.span, place) : 0;
+        shape.kinds |= usual;
+        if (usual !== 0 || found === NOTHING) continue;
         const text = row.cell(field) as string;
         if (isNull(text)) continue;
         shape.kinds |= place.isTime ? timeKind(text, place, row.line) : textKind(text, place, row.line);
@@ -144,9 +150,25 @@ function timeKind(cell: Cell, place: Place, line: number): number {
   return staysText ? KIND.string : KIND.timestamp;
 }
 
+/** What `timeKind` or `textKind` gives for the usual spellings, found with no string. 0 for any other. */
+function usualKind(span: Span, place: Place): number {
+  if (place.isTime) {
+    if (Number.isNaN(place.spelling.usualTime(span))) return 0;
+    return place.isKey ? KIND.string : KIND.timestamp;
+  }
+  if (!Number.isNaN(plainInteger(span))) return KIND.long;
+  const { bytes, from, to } = span;
+  if (span.isWord()) {
+    const mayBeBoolean = bytes[to - 1] === 0x65 && (bytes[from] === 0x74 || bytes[from] === 0x66);
+    return place.isValue && !mayBeBoolean ? KIND.string : 0;
+  }
+  const first = bytes[from] === 0x2d ? from + 1 : from;
+  const isUnadorned = bytes[to - 1] !== POINT && (bytes[first] !== 0x30 || bytes[first + 1] === POINT);
+  return !place.isKey && isUnadorned && Number.isFinite(place.spelling.usualNumber(span)) ? KIND.double : 0;
+}
+
 function textKind(text: string, place: Place, line: number): number {
-  const lead = text.charCodeAt(text.charCodeAt(0) === 0x2d ? 1 : 0);
-  if (!Number.isNaN(simpleNumber(text, false)) && (lead !== 0x30 || text.length === 1)) return KIND.long;
+  if (SHORT_WHOLE.test(text)) return KIND.long;
   const { isKey, isValue } = place;
   if (isKey || isValue ? text === 'true' || text === 'false' : /^(true|false)$/i.test(text)) {
     return KIND.booleanText;

@@ -7,6 +7,7 @@ import { ByteWriter } from '../../src/codecs/files/byte-writer.ts';
 import { cellText } from '../../src/codecs/files/scan.ts';
 import type { RowCursor } from '../../src/codecs/files/source.ts';
 import { fileError } from '../../src/codecs/files/source.ts';
+import { TEXT, WHOLE } from '../../src/codecs/files/span.ts';
 import { forEachRow } from '../../src/codecs/files/spelling.ts';
 import { typedTimeReader } from '../../src/codecs/files/typed-source.ts';
 import type { Progress } from '../../src/core/events.ts';
@@ -62,13 +63,14 @@ export async function stageTable(
   }
 
   const shape = new Shape();
-  if (!declared) {
-    await pass('reading', async (root, onBytes) => {
-      if (root.file.source.typed) return;
-      const observe = shape.observer(root);
-      await forEachRow(root.file.source, (row) => row.fault ?? observe(row), { onBytes });
-    });
-  }
+  const time = table.static ? undefined : table.time;
+  const survey = new TimeSurvey(table, nowMs);
+  await pass('reading', async (root, onBytes) => {
+    const { source } = root.file;
+    const onRow = declared || source.typed ? undefined : shape.observer(root);
+    if (time) await survey.read(root.file, { onBytes, onRow });
+    else if (onRow) await forEachRow(source, (row) => row.fault ?? onRow(row), { onBytes });
+  });
   const schemas = new TableSchemas(declared ?? schemaOf(table.name, shape), table.schemaFile);
   const staged = {
     table,
@@ -78,9 +80,6 @@ export async function stageTable(
     earliestMs: Infinity,
     latestMs: -Infinity,
   };
-  const time = table.static ? undefined : table.time;
-  const survey = new TimeSurvey(table, nowMs);
-  if (time) await pass('dating', (root, onBytes) => survey.read(root.file, onBytes));
   const isSound = survey.finish();
   await pass('encoding', async (root, onBytes) => {
     const sendTimeOf = time
@@ -144,7 +143,11 @@ function timeReader(root: Place, column: string, timezone: string) {
   const field = source.locate(column);
   const { spelling } = root.want(column, 'time');
   return (row: RowCursor): number => {
-    const cell = row.fault ? null : row.cell(field);
+    if (row.fault) return Number.NaN;
+    const found = row.find(field);
+    const usualMs = found === TEXT || found === WHOLE ? spelling.usualTime(row.span) : Number.NaN;
+    if (!Number.isNaN(usualMs)) return usualMs;
+    const cell = row.cell(field);
     return isNull(cell) ? Number.NaN : spelling.time(cell, row.line);
   };
 }
@@ -153,6 +156,10 @@ function timeReader(root: Place, column: string, timezone: string) {
 function keyWriter({ file: { source, isNull } }: Place, columns: readonly string[], out: ByteWriter) {
   const fields = columns.map((column) => source.locate(column));
   return (row: RowCursor): boolean => {
+    if (fields.length === 1 && row.find(fields[0]) === TEXT) {
+      out.copy(row.span.bytes, row.span.from, row.span.to);
+      return true;
+    }
     for (let at = 0; at < fields.length; at++) {
       const cell = row.cell(fields[at]);
       if (isNull(cell)) return false;

@@ -1,8 +1,9 @@
 /** Gives each row of a file the time at which it is sent. One without a usable time takes a neighbour's. */
-import { scanRows } from '../../src/codecs/files/scan.ts';
+import { BlockWriter } from '../../src/codecs/avro/block-writer.ts';
+import { type ScanHooks, scanRows } from '../../src/codecs/files/scan.ts';
 import type { RowCursor, RowSource } from '../../src/codecs/files/source.ts';
 import { forEachRow } from '../../src/codecs/files/spelling.ts';
-import { planOf } from '../../src/core/contract/table.ts';
+import { planOf, type TimeRules } from '../../src/core/contract/table.ts';
 import { Booker } from '../../src/core/engine/booker.ts';
 import { freshScript } from '../../src/core/engine/decisions.ts';
 import { StraySurvey } from '../../src/core/engine/stray-survey.ts';
@@ -17,22 +18,26 @@ export const STATIC = -Infinity;
 export class TimeSurvey {
   private readonly strays = new StraySurvey(0);
   private readonly bookers: Booker[] = [];
+  private readonly rules: TimeRules;
+  private readonly output: BlockWriter;
 
   constructor(
-    private readonly table: FileTable,
+    table: FileTable,
     private readonly nowMs: number,
-  ) {}
+  ) {
+    this.rules = { time: table.time ?? null, timezone: table.plan.timezone, graceMs: 0 };
+    this.output = new BlockWriter(planOf([], this.rules));
+  }
 
-  async read({ source, options }: OpenFile, onBytes: (done: number) => void): Promise<void> {
-    const { table, strays, nowMs } = this;
-    const rules = { time: table.time ?? null, timezone: table.plan.timezone, graceMs: 0 };
+  async read({ source, options }: OpenFile, hooks: Omit<ScanHooks, 'onBlock'>): Promise<void> {
+    const { rules, strays, nowMs } = this;
     const booker = new Booker(freshScript(0, rules, null, false), {
       source: 'file',
       timeVector: 0,
       onBooked: (booked) => strays.note(booked, nowMs),
     });
     this.bookers.push(booker);
-    await scanRows(source, options, planOf([], rules), (block) => booker.book(block, nowMs), onBytes);
+    await scanRows(source, options, this.output, { ...hooks, onBlock: (block) => booker.book(block, nowMs) });
   }
 
   /** Once every file is read: the test of whether a row goes at its own time. */

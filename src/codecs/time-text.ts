@@ -1,6 +1,8 @@
 /** Times written as text or as bare numbers. Results are whole epoch milliseconds, rounded down, or NaN. */
 import { DateTime } from 'luxon';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS, Zone } from '../core/time/zone.ts';
+import { ascii, toAscii } from './ascii.ts';
+import { plainDecimal } from './plain-decimal.ts';
 
 export type DateOrder = 'dmy' | 'mdy';
 
@@ -9,6 +11,11 @@ const CACHED_DATES = 20_000;
 /** The range of a JavaScript date. */
 const LARGEST_MS = 8.64e15;
 const MONTH_DAYS = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
+
+const DASH = 0x2d;
+const COLON = 0x3a;
+/** Stands for a pair that is not digits, and fails whichever range check follows. */
+const NOT_DIGITS = 1_000_000;
 
 const EPOCH = /^-?\d+(\.\d+)?(e\+?\d+)?$/i;
 const COMPACT = /^((?:19|20)\d\d)(\d\d)(\d\d)(?:[T _-]?(\d\d)(\d\d)(\d\d(?:\.\d+)?)?(Z|[+-][\d:]+)?)?$/;
@@ -42,49 +49,79 @@ export function parseTime(text: string, zone: Zone, order?: DateOrder): number {
   return EPOCH.test(trimmed) ? epochFromNumber(Number(trimmed)) : parseSpelled(trimmed, zone, order);
 }
 
-/** NaN unless both characters are digits. */
-function twoDigits(text: string, at: number): number {
-  const tens = text.charCodeAt(at) - 48;
-  const ones = text.charCodeAt(at + 1) - 48;
-  return tens >= 0 && tens <= 9 && ones >= 0 && ones <= 9 ? tens * 10 + ones : Number.NaN;
+/** `parseTime` for UTF-8. The usual spellings make no string. */
+export function timeAt(bytes: Buffer, from: number, to: number, zone: Zone): number {
+  const epochMs = usualTimeAt(bytes, from, to, zone);
+  return Number.isNaN(epochMs) ? parseTime(bytes.toString('utf8', from, to), zone) : epochMs;
+}
+
+/** ISO 8601, or this era's epoch seconds, ms or µs. NaN says only that `parseTime` has to be asked. */
+export function usualTimeAt(bytes: Buffer, from: number, to: number, zone: Zone): number {
+  if (bytes[from + 4] === DASH) return isoAt(bytes, from, to, zone);
+  const length = to - from;
+  const number = length === 10 || length === 13 || length === 16 ? plainDecimal(bytes, from, to) : Number.NaN;
+  return Number.isInteger(number) && number >= 1e9 ? epochFromNumber(number) : Number.NaN;
+}
+
+function twoDigits(bytes: Buffer, at: number): number {
+  const tens = bytes[at] - 48;
+  const ones = bytes[at + 1] - 48;
+  return (tens | ones | (9 - tens) | (9 - ones)) < 0 ? NOT_DIGITS : tens * 10 + ones;
 }
 
 function parseIso(text: string, zone: Zone): number {
-  const length = text.length;
-  if (length < 10 || text[4] !== '-' || text[7] !== '-') return Number.NaN;
-  const date = dateMs(twoDigits(text, 0) * 100 + twoDigits(text, 2), twoDigits(text, 5), twoDigits(text, 8));
-  if (length === 10) return inZone(date, zone);
-  if (length < 16 || (text[10] !== 'T' && text[10] !== ' ') || text[13] !== ':') return Number.NaN;
-  let at = 16;
+  return text[4] === '-' ? isoAt(ascii, 0, toAscii(text), zone) : Number.NaN;
+}
+
+/** Rows mostly have the date of the row before. */
+const lastDate = { digits: 19700101, ms: 0 };
+
+function isoAt(bytes: Buffer, from: number, to: number, zone: Zone): number {
+  const length = to - from;
+  if (length < 10 || bytes[from + 4] !== DASH || bytes[from + 7] !== DASH) return Number.NaN;
+  const year = twoDigits(bytes, from) * 100 + twoDigits(bytes, from + 2);
+  const month = twoDigits(bytes, from + 5);
+  const day = twoDigits(bytes, from + 8);
+  if ((year | month | day) >= NOT_DIGITS) return Number.NaN;
+  const digits = year * 10_000 + month * 100 + day;
+  if (digits !== lastDate.digits) {
+    lastDate.digits = digits;
+    lastDate.ms = dateMs(year, month, day);
+  }
+  if (length === 10) return inZone(lastDate.ms, zone);
+  const mark = bytes[from + 10];
+  if (length < 16 || (mark !== 0x54 && mark !== 0x20) || bytes[from + 13] !== COLON) return Number.NaN;
+  let at = from + 16;
   let second = 0;
   let millisecond = 0;
-  if (length >= 19 && text[16] === ':') {
-    second = twoDigits(text, 17);
-    at = 19;
-    if (length > 20 && (text[19] === '.' || text[19] === ',')) {
-      for (let scale = 100; ++at < length; scale = (scale / 10) | 0) {
-        const digit = text.charCodeAt(at) - 48;
+  if (length >= 19 && bytes[at] === COLON) {
+    second = twoDigits(bytes, at + 1);
+    at += 3;
+    if (length > 20 && (bytes[at] === 0x2e || bytes[at] === 0x2c)) {
+      for (let scale = 100; ++at < to; scale = (scale / 10) | 0) {
+        const digit = bytes[at] - 48;
         if (digit < 0 || digit > 9) break;
         millisecond += digit * scale;
       }
     }
   }
-  const wallMs = date + clockMs(twoDigits(text, 11), twoDigits(text, 14), second, millisecond);
-  return at === length ? inZone(wallMs, zone) : wallMs - offsetMs(text, at);
+  const wallMs =
+    lastDate.ms + clockMs(twoDigits(bytes, from + 11), twoDigits(bytes, from + 14), second, millisecond);
+  if (at === to) return inZone(wallMs, zone);
+  return at === to - 1 && bytes[at] === 0x5a ? wallMs : wallMs - offsetMs(bytes, at, to);
 }
 
 function inZone(wallMs: number, zone: Zone): number {
   return Number.isNaN(wallMs) ? wallMs : zone.toEpoch(wallMs);
 }
 
-/** Z, +01, +0100 or +01:00, from `at` to the end of the text. */
-function offsetMs(text: string, at: number): number {
-  const length = text.length - at;
-  if (length === 1 && text[at] === 'Z') return 0;
-  const sign = text[at] === '+' ? 1 : text[at] === '-' ? -1 : Number.NaN;
-  const hasMinutes = length === 5 || (length === 6 && text[at + 3] === ':');
-  const minutes = hasMinutes ? twoDigits(text, text.length - 2) : length === 3 ? 0 : Number.NaN;
-  return sign * clockMs(twoDigits(text, at + 1), minutes, 0, 0);
+/** +01, +0100 or +01:00. */
+function offsetMs(bytes: Buffer, from: number, to: number): number {
+  const length = to - from;
+  const hasMinutes = length === 5 || (length === 6 && bytes[from + 3] === COLON);
+  if (!hasMinutes && length !== 3) return Number.NaN;
+  const sign = bytes[from] === 0x2b ? 1 : bytes[from] === DASH ? -1 : Number.NaN;
+  return sign * clockMs(twoDigits(bytes, from + 1), hasMinutes ? twoDigits(bytes, to - 2) : 0, 0, 0);
 }
 
 /** Arithmetic, since Date.UTC is several times slower and rolls 30 February over into March. */
@@ -115,7 +152,7 @@ function parseSpelled(text: string, zone: Zone, order: DateOrder | undefined): n
   if (half) hour = hour > 12 ? Number.NaN : (hour % 12) + (half.toLowerCase() === 'p' ? 12 : 0);
   const millisecond = Number(fraction.slice(1, 4).padEnd(3, '0'));
   const wallMs = cachedDateMs(date, order) + clockMs(hour, Number(minutes), Number(seconds), millisecond);
-  if (offset || utc) return wallMs - offsetMs(offset ?? 'Z', 0);
+  if (offset || utc) return offset ? wallMs - offsetMs(ascii, 0, toAscii(offset)) : wallMs;
   if (!zoneName) return inZone(wallMs, zone);
   const named = remember(zones, zoneName, () => (Zone.isValid(zoneName) ? Zone.named(zoneName) : null));
   return named ? inZone(wallMs, named) : Number.NaN;

@@ -1,26 +1,25 @@
 /**
- * CSV and TSV. Papa Parse reads every row that has a quote. The rest need no parser: their delimiters are
- * found in place, so that a cell that nobody asks for costs no string.
+ * CSV and TSV. The cells of a row on one line are found in place, so that none costs a string. Papa Parse reads
+ * the rest: rows that run over several lines, and those with stray quotes.
  */
 import { basename } from 'node:path';
 import Papa from 'papaparse';
 import type { RowShape } from '../../core/rows.ts';
+import { CellCutter } from './csv-cutter.ts';
 import { type CsvLayout, findHeader, nameColumns } from './csv-header.ts';
 import { isComment, isTotals, TOTALS_LABEL } from './csv-trimmings.ts';
 import type { FileOptions, RowCursor, RowSource } from './source.ts';
 import { fileError } from './source.ts';
-import { Lines, LONGEST_ROW_CHARS, readLines, type TextFile } from './text-file.ts';
+import { NOTHING, Span, UNSPANNED } from './span.ts';
+import { Lines, LONGEST_ROW_BYTES, readLines, type TextFile } from './text-file.ts';
 
-const MINUS = 0x2d;
-const ZERO = 0x30;
+const SPACE = 0x20;
 /** The first letters of what `TOTALS_LABEL` matches, in lower case. */
 const TOTALS_LETTERS = [0x74, 0x73, 0x67];
-const EXACT_DIGITS = 15;
 
 export function openCsv(file: TextFile, head: readonly string[], options: FileOptions): RowSource {
   const header = findHeader(file.path, head, options);
   const columns = nameColumns(file.path, header, options.wanted);
-  const hasNullNumbers = (options.nullValues ?? []).some((text) => /^-?\d+$/.test(text));
   const shape = { version: basename(file.path), fields: new Map(columns.map((column) => [column, ''])) };
   return {
     path: file.path,
@@ -29,27 +28,28 @@ export function openCsv(file: TextFile, head: readonly string[], options: FileOp
     delimiter: header.delimiter,
     locate: (column) => columns.indexOf(column),
     async *chunks(onBytes) {
-      const cursor = new CsvCursor(file.path, header, hasNullNumbers, () => shape);
+      const cursor = new CsvCursor(file.path, header, new Span(options.nullValues), () => shape);
       for await (const lines of readLines(file, onBytes)) yield cursor.load(lines);
       cursor.finish();
     },
   };
 }
 
+function isPrintable(byte: number): boolean {
+  return byte > SPACE && byte < 0x7f;
+}
+
 class CsvCursor implements RowCursor {
   line = 0;
   fault: string | undefined;
   private lines = new Lines();
-  /** Where each cell of a row without quotes starts, and where one more would. */
-  private readonly starts: Int32Array;
-  /** The cells and text of a row with quotes. */
+  private readonly cutter: CellCutter;
+  /** The cells and text of a row that the parser has read. */
   private cells: string[] | undefined;
   private quotedText = '';
   private isQuoteOpen = false;
-  /** The next quote and delimiter in the chunk, kept so that no text is searched twice. */
-  private quoteAt = -1;
-  private delimiterAt = -1;
   private headerText: string | undefined;
+  private headerBytes = 0;
   /** What may be a row of totals, kept back until another row shows that it is not the last. */
   private held: { line: number; text: string; cells: string[] } | undefined;
   private width = 0;
@@ -60,19 +60,20 @@ class CsvCursor implements RowCursor {
   constructor(
     private readonly path: string,
     private readonly header: CsvLayout,
-    private readonly hasNullNumbers: boolean,
+    readonly span: Span,
     readonly shape: () => RowShape,
   ) {
     const { names, delimiter } = header;
-    this.starts = new Int32Array(Math.max(names.length, header.width) + 1);
     this.parser = new Papa.Parser({ delimiter, newline: '\n', fastMode: false });
     this.isPadded =
       names.length > 1 && names.slice(1).every((name, at) => /^ /.test(name) || / $/.test(names[at]));
+    this.cutter = new CellCutter(delimiter, Math.max(names.length, header.width), this.isPadded);
   }
 
   load(lines: Lines): this {
     this.lines = lines;
-    this.quoteAt = this.delimiterAt = -1;
+    this.span.bytes = lines.bytes;
+    this.cutter.load(lines);
     return this;
   }
 
@@ -81,12 +82,13 @@ class CsvCursor implements RowCursor {
     while (lines.next()) {
       if (lines.number < header.line || lines.number === header.unitsLine) continue;
       if (this.held && this.release(this.held)) return true;
-      if (this.quoteAt < lines.start) this.quoteAt = this.find('"', lines.start);
       if (!this.isQuoteOpen) this.line = lines.number;
       this.fault = undefined;
-      const width = this.isQuoteOpen || this.quoteAt < lines.end ? this.parseQuoted() : this.cutPlain();
-      if (this.isQuoteOpen || this.isBlank() || this.isHeader()) continue;
+      let width = this.isQuoteOpen ? 0 : this.cutter.cut();
+      if (width === 0) width = this.parseQuoted();
+      else this.cells = undefined;
       this.width = width;
+      if (this.isQuoteOpen || this.isBlank() || this.isHeader()) continue;
       if (width !== header.names.length && !this.differsByEmptyCells()) {
         if (isComment(this.raw(), width)) continue;
         const span = this.line < lines.number ? `, which runs to line ${lines.number},` : '';
@@ -99,30 +101,26 @@ class CsvCursor implements RowCursor {
 
   cell(field: number): string | null {
     if (field < 0 || field >= this.width) return null;
-    const { cells, starts } = this;
-    let text = cells
-      ? cells[field]
-      : this.lines.text.slice(starts[field], starts[field + 1] - this.header.delimiter.length);
+    let text = this.cells ? this.cells[field] : this.cutter.text(field);
     if (this.isPadded) text = text.trim();
     return text === '' || text === 'NaN' ? null : text;
   }
 
-  plainInteger(field: number): number {
-    if (this.cells || field < 0 || field >= this.width || this.hasNullNumbers) return Number.NaN;
-    const { text } = this.lines;
-    const end = this.starts[field + 1] - this.header.delimiter.length;
-    let at = this.starts[field];
-    const isNegative = text.charCodeAt(at) === MINUS;
-    if (isNegative) at++;
-    if (at >= end || end - at > EXACT_DIGITS) return Number.NaN;
-    if (text.charCodeAt(at) === ZERO && (isNegative || end - at > 1)) return Number.NaN;
-    let size = 0;
-    for (; at < end; at++) {
-      const digit = text.charCodeAt(at) - ZERO;
-      if (digit < 0 || digit > 9) return Number.NaN;
-      size = size * 10 + digit;
+  find(field: number): number {
+    if (field < 0 || field >= this.width) return NOTHING;
+    const { cutter, span } = this;
+    if (this.cells || cutter.hasEscape(field)) return UNSPANNED;
+    const { bytes } = span;
+    let from = cutter.starts[field];
+    let to = cutter.ends[field];
+    if (this.isPadded) {
+      while (from < to && bytes[from] === SPACE) from++;
+      while (from < to && bytes[to - 1] === SPACE) to--;
+      if (from < to && !(isPrintable(bytes[from]) && isPrintable(bytes[to - 1]))) return UNSPANNED;
     }
-    return isNegative ? -size : size;
+    const isNaNWord =
+      to - from === 3 && bytes[from] === 0x4e && bytes[from + 1] === 0x61 && bytes[from + 2] === 0x4e;
+    return from === to || isNaNWord ? NOTHING : span.text(from, to);
   }
 
   raw(): string {
@@ -134,7 +132,7 @@ class CsvCursor implements RowCursor {
   }
 
   private allCells(): string[] {
-    return this.cells ?? this.lines.current().split(this.header.delimiter);
+    return this.cells ?? Array.from({ length: this.width }, (_, field) => this.cutter.text(field));
   }
 
   private differsByEmptyCells(): boolean {
@@ -145,7 +143,7 @@ class CsvCursor implements RowCursor {
   }
 
   private holdTotals(): boolean {
-    const first = this.cells ? this.cells[0].charCodeAt(0) : this.lines.text.charCodeAt(this.lines.start);
+    const first = this.cells ? this.cells[0].charCodeAt(0) : this.lines.bytes[this.cutter.starts[0]];
     if (!TOTALS_LETTERS.includes(first | 0x20) || !TOTALS_LABEL.test(this.cell(0) ?? '')) return false;
     if (!isTotals(this.allCells())) return false;
     this.held = { line: this.line, text: this.raw(), cells: this.allCells() };
@@ -167,29 +165,6 @@ class CsvCursor implements RowCursor {
     return true;
   }
 
-  private find(mark: string, from: number): number {
-    const at = this.lines.text.indexOf(mark, from);
-    return at < 0 ? this.lines.text.length : at;
-  }
-
-  private cutPlain(): number {
-    const { starts } = this;
-    const { start, end } = this.lines;
-    const { delimiter } = this.header;
-    let at = this.delimiterAt < start ? this.find(delimiter, start) : this.delimiterAt;
-    let width = 1;
-    for (; at < end; at = this.find(delimiter, at)) {
-      at += delimiter.length;
-      if (width < starts.length) starts[width] = at;
-      width++;
-    }
-    starts[0] = start;
-    if (width < starts.length) starts[width] = end + delimiter.length;
-    this.delimiterAt = at;
-    this.cells = undefined;
-    return width;
-  }
-
   private parseQuoted(): number {
     const { lines, isQuoteOpen: continues } = this;
     const text = lines.current();
@@ -205,8 +180,8 @@ class CsvCursor implements RowCursor {
       this.cells = data[0];
       this.isQuoteOpen = codes.includes('MissingQuotes') && !this.fault;
     }
-    if (this.isQuoteOpen) this.quotedText += lines.text.slice(lines.end, lines.after);
-    if (this.quotedText.length > LONGEST_ROW_CHARS) throw this.unclosedQuote();
+    if (this.isQuoteOpen) this.quotedText += lines.chars.slice(lines.end, lines.after);
+    if (this.quotedText.length > LONGEST_ROW_BYTES) throw this.unclosedQuote();
     return this.cells?.length ?? 0;
   }
 
@@ -216,25 +191,19 @@ class CsvCursor implements RowCursor {
 
   /** Spreadsheets save an empty row as bare delimiters. */
   private isBlank(): boolean {
-    const { cells, lines } = this;
-    if (cells) return !this.fault && cells.length > 1 && cells.every((cell) => cell === '');
-    const { delimiter } = this.header;
-    for (let at = lines.start; at < lines.end; at++) {
-      if (lines.text.charCodeAt(at) > 0x20 && !delimiter.includes(lines.text[at])) return false;
-    }
-    return true;
+    const { cells, fault } = this;
+    return cells ? !fault && cells.length > 1 && cells.every((cell) => cell === '') : this.cutter.isBlank();
   }
 
   /** Files that were joined end to end repeat it. With one column, a repeat could be a value. */
   private isHeader(): boolean {
     if (this.headerText === undefined) {
       this.headerText = this.raw();
+      this.headerBytes = Buffer.byteLength(this.headerText);
       return true;
     }
-    const length = this.cells ? this.quotedText.length : this.lines.end - this.lines.start;
-    return (
-      length === this.headerText.length && this.header.names.length > 1 && this.raw() === this.headerText
-    );
+    const mayBe = this.cells !== undefined || this.lines.end - this.lines.start === this.headerBytes;
+    return mayBe && this.header.names.length > 1 && this.raw() === this.headerText;
   }
 
   private unclosedQuote(): Error {

@@ -54,7 +54,7 @@ async function openText(file: TextFile, options: FileOptions): Promise<RowSource
   if (/^<(\?xml|!doctype|html)/i.test(start))
     throw new SentinelError('file', `${path} is XML or HTML. ${SUPPORTED}`);
   if (/^\[\s*(\{|\]\s*$|null\s*,|$)/.test(start))
-    return openJson({ ...file, unit: 'row' }, readItems, options.wanted);
+    return openJson({ ...file, unit: 'row' }, readItems, options);
   // Read line by line, a document would pass for a few good rows among many bad ones.
   if (/^\{[ \t]*([\r\n]|$)/.test(start)) {
     const advice = "Write one object on each line: jq -c '.rows[]' for an array under a key, else jq -c .";
@@ -64,14 +64,14 @@ async function openText(file: TextFile, options: FileOptions): Promise<RowSource
     throw new SentinelError('file', `${path}, line 1: JSON has no comments or fences. Remove them.`);
   }
   const isJson = /\.(jsonl?|ndjson)(\.gz)?$/i.test(path) || /^\{\s*["}]/.test(start);
-  return isJson ? openJson(file, readLines, options.wanted) : openCsv(file, await readHead(file), options);
+  return isJson ? openJson(file, readLines, options) : openCsv(file, await readHead(file), options);
 }
 
 /** The first text that is not blank. It need not end a line, as a whole array may be on one. */
 async function readOpening(file: TextFile): Promise<string> {
   let start = '';
-  for await (const text of readText(file, () => 1)) {
-    start = (start + text).trimStart();
+  for await (const bytes of readText(file, () => 1)) {
+    start = (start + bytes.toString()).trimStart();
     if (start.length >= SIGNATURE_BYTES) break;
   }
   return start;

@@ -1,4 +1,5 @@
 import type { RowBlock, ScanPlan } from '../../core/rows.ts';
+import { BlockWriter } from '../avro/block-writer.ts';
 import { openRowSource } from './formats.ts';
 import { scanRows } from './scan.ts';
 import type { FileOptions } from './source.ts';
@@ -20,6 +21,6 @@ export async function openTableFile(path: string, options: FileOptions): Promise
   return {
     columns: source.columns,
     bytes: source.bytes,
-    scan: (plan, onBlock, onBytes) => scanRows(source, options, plan, onBlock, onBytes),
+    scan: (plan, onBlock, onBytes) => scanRows(source, options, new BlockWriter(plan), { onBlock, onBytes }),
   };
 }

@@ -1,6 +1,7 @@
 /** A file's bytes, wherever they come from. No file stays open between readings, bar the copy of a pipe. */
-import { closeSync, createReadStream, openSync, read, readSync, type Stats, statSync } from 'node:fs';
+import { closeSync, createReadStream, openSync, readSync, type Stats, statSync } from 'node:fs';
 import { pipeline, type Readable } from 'node:stream';
+import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { isatty } from 'node:tty';
 import { createGunzip } from 'node:zlib';
 import { SentinelError } from '../../core/errors.ts';
@@ -86,25 +87,40 @@ export async function* readChunks(
   onBytes?: OnBytes,
   where = () => input.path,
 ): AsyncGenerator<Buffer> {
-  const keptOpen = { read, close: (_: number, done: () => void) => done() };
-  const disk = createReadStream(input.path, {
-    highWaterMark: Math.min(CHUNK_BYTES, input.bytes + 1),
-    ...(input.copy && { fd: input.copy.descriptor, start: 0, fs: keptOpen }),
-  });
+  let done = 0;
+  // Reading in this thread costs less than a stream does, above all for small files.
+  async function* fromDisk(): AsyncGenerator<Buffer> {
+    const descriptor = input.copy?.descriptor ?? openSync(input.path, 'r');
+    try {
+      for (;;) {
+        const into = Buffer.allocUnsafeSlow(
+          done > input.bytes ? CHUNK_BYTES : Math.min(CHUNK_BYTES, input.bytes - done + 1),
+        );
+        const length = readSync(descriptor, into, 0, into.length, done);
+        if (length === 0) return;
+        done += length;
+        yield into.subarray(0, length);
+        await yieldTurn();
+      }
+    } finally {
+      if (!input.copy) closeSync(descriptor);
+    }
+  }
+  const disk = fromDisk();
   // The pipeline's errors surface in the loop below.
-  const stream: Readable = input.gzipped
+  const chunks: AsyncIterable<Buffer> = input.gzipped
     ? pipeline(disk, createGunzip({ chunkSize: CHUNK_BYTES }), () => {})
     : disk;
   try {
-    for await (const bytes of stream) {
+    for await (const bytes of chunks) {
       yield bytes;
-      onBytes?.(disk.bytesRead);
+      onBytes?.(done);
     }
-    onBytes?.(disk.bytesRead);
+    onBytes?.(done);
   } catch (error) {
     throw explain(error, input.path, where());
   } finally {
-    disk.destroy();
+    await disk.return(undefined);
   }
 }
 

@@ -1,35 +1,28 @@
 /** JSON objects as rows: the lines of JSON Lines, or the items of an array. */
-import { JSONParse } from 'json-with-bigint';
 import { SentinelError } from '../../core/errors.ts';
-import type { RowShape } from '../../core/rows.ts';
-import { JsonShapes } from './json-shapes.ts';
+import { JsonCursor } from './json-cursor.ts';
 import {
-  type Cell,
   type CellRecord,
   DEEPEST_NESTING,
+  type FileOptions,
   foldName,
   isRecord,
-  type RowCursor,
   type RowSource,
 } from './source.ts';
-import { Lines, type readLines, type TextFile } from './text-file.ts';
+import type { readLines, TextFile } from './text-file.ts';
 
 /** Columns are listed from this many rows, and from more while a wanted one is missing. */
 const SAMPLE_ROWS = 1000;
 const LISTED_COLUMNS = 10_000;
 
-const LONG_INTEGERS = /-?\d{16,}/g;
-const STRING_OR_NON_FINITE = /"[^"\\]*(?:\\.[^"\\]*)*"?|NaN|Infinity/g;
-const AS_JSON: Record<string, string | undefined> = { NaN: 'null', Infinity: '1e999' };
-
 export async function openJson(
   file: TextFile,
   read: typeof readLines,
-  wanted: readonly string[],
+  { wanted, nullValues }: FileOptions,
 ): Promise<RowSource> {
   const fields: (readonly string[])[] = [[]];
   async function* chunks(onBytes?: (done: number) => void): AsyncGenerator<JsonCursor> {
-    const cursor = new JsonCursor(fields, file.unit ?? 'line');
+    const cursor = new JsonCursor(fields, file.unit ?? 'line', nullValues);
     for await (const lines of read(file, onBytes)) yield cursor.load(lines);
   }
   const columns = await findColumns(file, chunks(), wanted);
@@ -69,7 +62,7 @@ async function findColumns(
   reading: for await (const row of chunks) {
     while (row.next()) {
       if (row.fault) continue;
-      visit(row.record, [], '');
+      if (!row.isLikeEarlier()) visit(row.record(), [], '');
       if (++rows >= SAMPLE_ROWS && missing.size === 0) break reading;
     }
   }
@@ -84,81 +77,4 @@ async function findColumns(
     if (!wanted.includes(match[0])) columns.delete(match[0]);
   }
   return columns;
-}
-
-function parseLine(text: string, parse: (text: string) => unknown): unknown {
-  try {
-    return parse(text);
-  } catch {
-    // Python writes NaN and Infinity, which JSON lacks.
-    const strict = text.replace(STRING_OR_NON_FINITE, (token) => AS_JSON[token] ?? token);
-    return strict === text ? undefined : parseLine(strict, parse);
-  }
-}
-
-class JsonCursor implements RowCursor {
-  line = 0;
-  fault: string | undefined;
-  record: CellRecord = {};
-  private lines = new Lines();
-  /** Whether `record` is known to hold no rounded integer. */
-  private isExact = false;
-  private shapes: JsonShapes | undefined;
-
-  constructor(
-    private readonly fields: readonly (readonly string[])[],
-    private readonly unit: string,
-  ) {}
-
-  load(lines: Lines): this {
-    this.lines = lines;
-    return this;
-  }
-
-  next(): boolean {
-    while (this.lines.next()) {
-      const text = this.lines.current().trim();
-      if (text === '') continue;
-      const parsed = parseLine(text, JSON.parse);
-      this.isExact = false;
-      this.line = this.lines.number;
-      this.fault = undefined;
-      if (isRecord(parsed)) this.record = parsed;
-      else this.fault = `The ${this.unit} is not ${parsed === undefined ? 'valid JSON' : 'a JSON object'}.`;
-      return true;
-    }
-    return false;
-  }
-
-  /** The parser that keeps long integers is four times slower, so it runs only when it has to. */
-  cell(field: number): Cell {
-    const cell = this.lookUp(field);
-    const isLarge = typeof cell === 'number' && Math.abs(cell) > Number.MAX_SAFE_INTEGER;
-    if (this.isExact || !(isLarge || (typeof cell === 'object' && cell !== null))) return cell;
-    const text = this.raw().trim();
-    const longs = text.match(LONG_INTEGERS);
-    const sources = longs?.filter((digits) => Number(digits) === cell);
-    if (sources?.length === 1) return BigInt(sources[0]);
-    if (longs) this.record = parseLine(text, JSONParse) as CellRecord;
-    this.isExact = true;
-    return this.lookUp(field);
-  }
-
-  private lookUp(field: number): Cell {
-    let cell: Cell = this.record;
-    for (const key of this.fields[field]) {
-      if (!isRecord(cell) || !Object.hasOwn(cell, key)) return null;
-      cell = cell[key];
-    }
-    return cell;
-  }
-
-  shape(): RowShape | undefined {
-    this.shapes ??= new JsonShapes();
-    return this.shapes.of(this.record);
-  }
-
-  raw(): string {
-    return this.lines.current();
-  }
 }

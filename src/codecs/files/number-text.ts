@@ -1,5 +1,8 @@
+import { POWERS_OF_TEN } from '../plain-decimal.ts';
 import type { DecimalMark } from './source.ts';
+import type { Span } from './span.ts';
 
+const EXACT_DIGITS = 15;
 const LONGEST_NUMBER_CHARS = 400;
 /** Digits may be grouped in threes, or in the Indian way. */
 const SPELLINGS: Record<DecimalMark, RegExp> = {
@@ -31,25 +34,30 @@ function undecorated(text: string): string {
 }
 
 /**
- * The common case without a pattern: a minus, up to 15 digits and a decimal point. NaN for anything else,
- * and for a point before exactly three digits, which may mark thousands.
+ * The common case without a pattern: a minus, digits and a decimal point. NaN for anything else, for a whole
+ * number of over 15 digits, and for a point that may mark thousands.
  */
-export function simpleNumber(text: string, allowPoint: boolean): number {
-  const first = text.charCodeAt(0) === 0x2d ? 1 : 0;
-  const { length } = text;
-  if (length === first || length - first > 15) return Number.NaN;
+export function simpleNumber(bytes: Buffer, from: number, to: number, allowPoint: boolean): number {
+  const first = bytes[from] === 0x2d ? from + 1 : from;
+  if (first >= to || to - from > LONGEST_NUMBER_CHARS) return Number.NaN;
   let digits = 0;
-  let scale = 0;
-  for (let at = first; at < length; at++) {
-    const digit = text.charCodeAt(at) - 0x30;
-    if (digit >= 0 && digit <= 9) {
-      digits = digits * 10 + digit;
-      scale *= 10;
-    } else if (digit === -2 && allowPoint && scale === 0 && at > first) scale = 1;
+  let point = to;
+  for (let at = first; at < to; at++) {
+    const digit = bytes[at] - 0x30;
+    if (digit >>> 0 <= 9) digits = digits * 10 + digit;
+    else if (digit === -2 && allowPoint && point === to && at > first) point = at;
     else return Number.NaN;
   }
-  if (scale === 1000) return Number.NaN;
+  if (to - point === 4 && point - first <= 3 && bytes[first] !== 0x30) return Number.NaN;
+  if (to - first > EXACT_DIGITS)
+    return point === to ? Number.NaN : Number(bytes.toString('latin1', from, to));
   // Both terms are exact, so the quotient is rounded as Number() would round it.
-  const size = scale === 0 ? digits : digits / scale;
-  return first ? -size : size;
+  const size = point === to ? digits : digits / POWERS_OF_TEN[to - point - 1];
+  return first > from ? -size : size;
+}
+
+/** The number, if it is up to 15 plain digits with at most a minus and is not padded with zeros. Else NaN. */
+export function plainInteger({ bytes, from, to }: Span): number {
+  const isPadded = bytes[bytes[from] === 0x2d ? from + 1 : from] === 0x30 && to - from > 1;
+  return isPadded ? Number.NaN : simpleNumber(bytes, from, to, false);
 }

@@ -1,23 +1,21 @@
 /** Turns a file's rows into blocks. */
 import { JSONStringify } from 'json-with-bigint';
-import { fingerprintNumber, fingerprintText } from '../../core/fingerprint.ts';
+import { fingerprintNumber, fingerprintText, fingerprintUtf8 } from '../../core/fingerprint.ts';
 import {
   BLOCK_ROWS,
-  createBlock,
   DECODED,
   LABEL,
-  NULL,
   NUMERIC_TEXT,
   PRESENT,
-  type Reading,
   type RowBlock,
-  type ScanPlan,
   UNDECODABLE,
-  type Vector,
 } from '../../core/rows.ts';
-import { Zone } from '../../core/time/zone.ts';
+import { ascii, toAscii } from '../ascii.ts';
+import type { BlockWriter, Column, ValueColumn } from '../avro/block-writer.ts';
 import { plainDecimal } from '../plain-decimal.ts';
+import type { OnBytes } from './input.ts';
 import type { Cell, FileOptions, RowCursor, RowSource } from './source.ts';
+import { NOTHING, NUMERAL, type Span, TEXT, UNSPANNED } from './span.ts';
 import { forEachRow, Spelling } from './spelling.ts';
 
 /** Whether a cell is null or one of `file.nullValues`. */
@@ -35,97 +33,131 @@ export function cellText(cell: Cell): string {
   return typeof cell === 'object' ? JSONStringify(cell) : String(cell);
 }
 
-/** Longer text is no plain decimal. */
-const numeral = Buffer.alloc(512);
-
-function numericText(text: string): number {
-  // Nearly every category starts with a letter, and is spared the copy.
-  return text.charCodeAt(0) > 0x39 ? Number.NaN : plainDecimal(numeral, 0, numeral.write(text));
-}
-
 class VectorWriter {
-  private readonly labelIndexes = new Map<string, number>();
+  private readonly field: number;
+  private readonly spelling: Spelling;
+  private readonly isUntyped: boolean;
+  private readonly isNull: (cell: Cell) => boolean;
+  private readonly as: Column['as'];
+  private readonly kinds: Uint8Array;
+  private readonly numbers: Float64Array;
+  private readonly keys: Int32Array;
+  /** This block's texts that have proved to be no numbers, which is slow to find out. */
+  readonly words = new Set<string>();
 
   constructor(
-    readonly field: number,
-    private readonly reading: Reading,
-    private readonly vector: Vector,
-    private readonly spelling: Spelling,
-    private readonly isUntyped: boolean,
-  ) {}
-
-  write(cell: Cell, at: number, line: number): void {
-    const { vector, reading } = this;
-    vector.kinds[at] = cell === null ? NULL : PRESENT;
-    if (reading === 'time') vector.numbers[at] = this.spelling.time(cell, line);
-    else if (cell === null || reading === 'presence') return;
-    else if (reading !== 'key') this.writeValue(cell, at, line);
-    else if (typeof cell === 'number') fingerprintNumber(cell, vector.keys, at * 2);
-    else fingerprintText(cellText(cell), vector.keys, at * 2);
+    private readonly column: Column,
+    source: RowSource,
+    options: FileOptions,
+  ) {
+    this.field = source.locate(column.path);
+    this.spelling = new Spelling(source, column.path, options, column.zone);
+    this.isUntyped = source.delimiter !== undefined;
+    this.isNull = nullTest(options);
+    ({ as: this.as, kinds: this.kinds, numbers: this.numbers, keys: this.keys } = column);
   }
 
-  reset(): void {
-    this.labelIndexes.clear();
-    this.vector.labels.length = 0;
+  write(row: RowCursor, at: number): void {
+    const found = row.find(this.field);
+    if (found === NOTHING) return;
+    if (found === UNSPANNED || !this.writeSpan(row.span, found, at))
+      this.writeCell(row.cell(this.field), at, row.line);
   }
 
-  private writeValue(cell: Cell, at: number, line: number): void {
-    const { vector } = this;
-    let number = typeof cell === 'number' || typeof cell === 'bigint' ? Number(cell) : Number.NaN;
-    const mayBeNumber = typeof cell === 'string' && this.reading === 'value';
-    if (this.isUntyped && mayBeNumber && !this.labelIndexes.has(cell)) {
-      number = this.spelling.number(cell, line);
+  /** False for what takes more than the usual rules. */
+  private writeSpan(span: Span, found: number, at: number): boolean {
+    this.kinds[at] = PRESENT;
+    switch (this.as) {
+      case 'presence':
+        return true;
+      case 'key':
+        fingerprintUtf8(span.bytes, span.from, span.to, this.keys, at * 2);
+        return found !== NUMERAL;
+      case 'time':
+        this.numbers[at] = found === NUMERAL ? Number.NaN : this.spelling.usualTime(span);
+        return !Number.isNaN(this.numbers[at]);
+      case 'value':
+        return this.writeSpanValue(span, found, at);
     }
-    if (Number.isNaN(number) && mayBeNumber) {
-      number = numericText(cell);
-      if (!Number.isNaN(number)) vector.kinds[at] = NUMERIC_TEXT;
+  }
+
+  private writeSpanValue(span: Span, found: number, at: number): boolean {
+    const { bytes, from, to } = span;
+    if (found === TEXT && span.isWord()) {
+      this.kinds[at] = LABEL;
+      this.numbers[at] = (this.column as ValueColumn).dictionary.ofUtf8(bytes, from, to, at);
+      return true;
+    }
+    if (found === TEXT && !this.isUntyped) this.kinds[at] = NUMERIC_TEXT;
+    this.numbers[at] = this.isUntyped ? this.spelling.usualNumber(span) : plainDecimal(bytes, from, to);
+    return !Number.isNaN(this.numbers[at]);
+  }
+
+  private writeCell(cell: Cell, at: number, line: number): void {
+    if (this.isNull(cell)) return;
+    const { column } = this;
+    this.kinds[at] = PRESENT;
+    if (column.as === 'presence') return;
+    if (column.as === 'time') this.numbers[at] = this.spelling.time(cell, line);
+    else if (column.as === 'value') this.writeValue(column, cell, at, line);
+    else if (typeof cell === 'number') fingerprintNumber(cell, this.keys, at * 2);
+    else fingerprintText(cellText(cell), this.keys, at * 2);
+  }
+
+  private writeValue({ dictionary }: ValueColumn, cell: Cell, at: number, line: number): void {
+    let number = typeof cell === 'number' || typeof cell === 'bigint' ? Number(cell) : Number.NaN;
+    if (typeof cell === 'string' && !this.words.has(cell)) {
+      if (this.isUntyped) number = this.spelling.number(cell, line);
+      if (Number.isNaN(number)) {
+        number = plainDecimal(ascii, 0, toAscii(cell));
+        this.kinds[at] = NUMERIC_TEXT;
+      }
+      if (Number.isNaN(number)) this.words.add(cell);
     }
     if (Number.isNaN(number)) {
-      const label = cellText(cell);
-      number = this.labelIndexes.get(label) ?? vector.labels.push(label) - 1;
-      this.labelIndexes.set(label, number);
-      vector.kinds[at] = LABEL;
+      number = dictionary.ofText(cellText(cell), at);
+      this.kinds[at] = LABEL;
     }
-    vector.numbers[at] = number;
+    this.numbers[at] = number;
   }
 }
 
+export interface ScanHooks {
+  onBlock(block: RowBlock): void;
+  readonly onBytes?: OnBytes;
+  /** Sees each sound row of a file without a schema, and may see one twice. */
+  readonly onRow?: (row: RowCursor) => void;
+}
+
+/** `output` must be empty, and is left so. It is costly to make, so one serves all of a table's files. */
 export async function scanRows(
   source: RowSource,
   options: FileOptions,
-  plan: ScanPlan,
-  onBlock: (block: RowBlock) => void,
-  onBytes?: (done: number) => void,
+  output: BlockWriter,
+  { onBlock, onBytes, onRow }: ScanHooks,
 ): Promise<void> {
-  if (source.typed) return source.typed.scan(plan, onBlock, onBytes);
-  const block = createBlock(plan);
-  const zone = Zone.named(plan.timezone);
-  const isNull = nullTest(options);
-  const writers = plan.columns.map(({ column, as }, at) => {
-    const spelling = new Spelling(source, column, options, zone);
-    return new VectorWriter(source.locate(column), as, block.vectors[at], spelling, !!source.delimiter);
-  });
+  if (source.typed) return source.typed.scan(output, onBlock, onBytes);
+  const { block } = output;
+  const writers = output.columns.map((column) => new VectorWriter(column, source, options));
 
   function flush(): void {
-    block.timestamps.fill(Number.NaN);
+    const { count } = block;
+    block.timestamps.fill(Number.NaN, 0, count);
     onBlock(block);
-    block.count = 0;
-    block.faults.clear();
-    for (const writer of writers) writer.reset();
+    output.reset(count);
+    for (const { words } of writers) words.clear();
   }
 
   function add(row: RowCursor): void {
     const at = block.count;
+    const { fault } = row;
     block.offsets[at] = row.line;
-    block.states[at] = row.fault ? UNDECODABLE : DECODED;
-    block.shapes[at] = row.fault ? undefined : row.shape?.();
-    if (row.fault) block.faults.set(at, row.fault);
+    block.states[at] = fault ? UNDECODABLE : DECODED;
+    block.shapes[at] = fault ? undefined : row.shape?.();
+    if (fault) block.faults.set(at, fault);
     else {
-      for (const writer of writers) {
-        const integer = row.plainInteger?.(writer.field) ?? Number.NaN;
-        const cell = Number.isNaN(integer) ? row.cell(writer.field) : integer;
-        writer.write(isNull(cell) ? null : cell, at, row.line);
-      }
+      onRow?.(row);
+      for (let index = 0; index < writers.length; index++) writers[index].write(row, at);
     }
     if (++block.count === BLOCK_ROWS) flush();
   }

@@ -1,8 +1,10 @@
 /** What a file format implements. Cell rules, blocks and the producer are all written against this. */
 import { SentinelError } from '../../core/errors.ts';
-import type { RowBlock, RowShape, ScanPlan } from '../../core/rows.ts';
+import type { RowBlock, RowShape } from '../../core/rows.ts';
+import type { BlockWriter } from '../avro/block-writer.ts';
 import type { RecordType } from '../avro/model.ts';
 import type { DateOrder } from '../time-text.ts';
+import type { Span } from './span.ts';
 
 export const DEEPEST_NESTING = 64;
 
@@ -34,11 +36,9 @@ export interface RowCursor {
   readonly fault: string | undefined;
   /** `field` comes from `RowSource.locate`. */
   cell(field: number): Cell;
-  /**
-   * A shortcut that makes no string: the cell's number if it is plain digits with at most a minus, is not
-   * padded with zeros, and is not one of `nullValues`. NaN says only that `cell` has to be asked.
-   */
-  plainInteger?(field: number): number;
+  /** A shortcut that makes no string: says which kind of span the cell has, and moves `span` to it. */
+  find(field: number): number;
+  readonly span: Span;
   /** The row as it was written. */
   raw(): string;
   /** The fields of a row that has no fault. Not set for a `typed` source. */
@@ -57,7 +57,11 @@ export interface TypedRows {
   /** Avro JSON. */
   readonly schema: unknown;
   readonly type: RecordType;
-  scan(plan: ScanPlan, onBlock: (block: RowBlock) => void, onBytes?: (done: number) => void): Promise<void>;
+  scan(
+    output: BlockWriter,
+    onBlock: (block: RowBlock) => void,
+    onBytes?: (done: number) => void,
+  ): Promise<void>;
 }
 
 /** A file, as messages point into it. */

@@ -1,9 +1,11 @@
 /** Reads numbers and dates in one column, where 1.234 and 01/02/2024 depend on the file's other values. */
 import { DAY_MS, Zone } from '../../core/time/zone.ts';
-import { type DateOrder, parseTime } from '../time-text.ts';
+import { ascii, toAscii } from '../ascii.ts';
+import { type DateOrder, parseTime, usualTimeAt } from '../time-text.ts';
 import { plainNumberText, simpleNumber } from './number-text.ts';
 import type { Cell, DecimalMark, FileOptions, RowCursor, RowSource } from './source.ts';
 import { fileError } from './source.ts';
+import type { Span } from './span.ts';
 
 /** A search for evidence goes at least this far, to notice a file that mixes both ways. */
 const SURVEY_ROWS = 10_000;
@@ -63,9 +65,18 @@ export class Spelling {
     private readonly doubtfulNumber: 'refused' | 'text' = 'refused',
   ) {}
 
+  /** These two read only the usual spellings. NaN says that `number` or `time` has to be asked. */
+  usualNumber({ bytes, from, to }: Span): number {
+    return simpleNumber(bytes, from, to, this.options.decimal !== ',');
+  }
+
+  usualTime({ bytes, from, to }: Span): number {
+    return usualTimeAt(bytes, from, to, this.zone);
+  }
+
   /** NaN when the text is no number. */
   number(text: string, line: number): number {
-    const simple = simpleNumber(text, this.options.decimal !== ',');
+    const simple = simpleNumber(ascii, 0, toAscii(text), this.options.decimal !== ',');
     return Number.isNaN(simple) ? Number(this.plainNumber(text, line)) : simple;
   }
 

@@ -1,17 +1,19 @@
 /** Files that carry a schema. Their rows come as Avro, and the reader that serves topics scans them in place. */
 import { basename } from 'node:path';
 import { SentinelError } from '../../core/errors.ts';
-import { BLOCK_ROWS, type RowBlock, type ScanPlan } from '../../core/rows.ts';
+import { BLOCK_ROWS, type RowBlock } from '../../core/rows.ts';
 import { BlockWriter } from '../avro/block-writer.ts';
 import { columnsOfType } from '../avro/columns.ts';
 import { compileWalker, type RowWalker } from '../avro/compile.ts';
 import { type AvroType, type RecordType, takesNoBytes } from '../avro/model.ts';
 import { InvalidSchema, parseSchema } from '../avro/parse-schema.ts';
 import { shapeOf } from '../avro/shape.ts';
+import { LOW, last, readSize } from '../avro/wire.ts';
 import { CellDecoder } from './avro-cells.ts';
 import { respellFields } from './avro-names.ts';
 import type { Input, OnBytes } from './input.ts';
 import { type AvroBatch, type Cell, isRecord, type RowCursor, type RowSource } from './source.ts';
+import { Span, UNSPANNED } from './span.ts';
 
 export interface Batches {
   all(onBytes?: OnBytes): AsyncIterable<AvroBatch>;
@@ -59,14 +61,14 @@ export function openTypedSource(
     typed: {
       schema,
       type,
-      scan(plan, onBlock, onBytes) {
+      scan(output, onBlock, onBytes) {
         const shape = shapeOf(basename(path), type, undefined, '');
         const part = batches.only?.(
-          plan.columns.map(({ column }) => column),
+          output.columns.map((column) => column.path),
           onBytes,
         );
         const partType = part ? recordOf(path, respellFields(part.schema, wanted)) : type;
-        return scanBatches(path, partType, part?.batches ?? batches.all(onBytes), plan, (block) => {
+        return scanBatches(path, partType, part?.batches ?? batches.all(onBytes), output, (block) => {
           block.shapes.fill(shape, 0, block.count);
           onBlock(block);
         });
@@ -91,10 +93,9 @@ async function scanBatches(
   path: string,
   type: RecordType,
   batches: AsyncIterable<AvroBatch>,
-  plan: ScanPlan,
+  output: BlockWriter,
   onBlock: (block: RowBlock) => void,
 ): Promise<void> {
-  const output = new BlockWriter(plan);
   const { block } = output;
   const rows = new TypedCursor(path, type, compileWalker(type, output.columns), []);
   function flush(): void {
@@ -132,6 +133,7 @@ class TypedCursor implements RowCursor {
   line = 0;
   readonly fault = undefined;
   readonly body = { bytes: Buffer.alloc(0) as Buffer, from: 0, to: 0 };
+  readonly span = new Span();
   private left = 0;
   private readonly decoder = new CellDecoder();
   private readonly indexes: Map<string, number>;
@@ -150,7 +152,7 @@ class TypedCursor implements RowCursor {
   }
 
   load({ bytes, count }: AvroBatch): this {
-    this.body.bytes = bytes;
+    this.body.bytes = this.span.bytes = bytes;
     this.body.to = 0;
     this.left = count;
     return this;
@@ -184,6 +186,26 @@ class TypedCursor implements RowCursor {
       cell = isRecord(cell) && Object.hasOwn(cell, keys[at]) ? cell[keys[at]] : null;
     }
     return cell;
+  }
+
+  /** Only for a string at the top of the row, as keys mostly are. */
+  find(field: number): number {
+    const keys = this.fields[field];
+    const index = keys.length === 1 ? this.indexes.get(keys[0]) : undefined;
+    if (index === undefined) return UNSPANNED;
+    const { bytes, to } = this.body;
+    let { type } = this.type.fields[index];
+    let at = this.startOf(index);
+    if (type.kind === 'union') {
+      at = readSize(bytes, at, to);
+      type = type.branches[last[LOW]];
+    }
+    if (type.kind !== 'string') return UNSPANNED;
+    at = readSize(bytes, at, to);
+    const end = at + last[LOW];
+    // Nothing has checked that other bytes are UTF-8.
+    for (let next = at; next < end; next++) if (bytes[next] > 0x7f) return UNSPANNED;
+    return this.span.text(at, end);
   }
 
   raw(): string {

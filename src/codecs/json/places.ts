@@ -13,12 +13,13 @@ const TOKEN_BITS = 3;
 /** Past these, what has been learned is dropped, so that names made of data cannot fill the memory. */
 const KEPT_PLACES = 20_000;
 const KEPT_SHAPE_FIELDS = 200_000;
-const NO_SPELLING = new Uint8Array(0);
+const NO_SPELLING = new Int32Array(0);
 
 export class Place {
   children: Map<string, Place> | undefined = undefined;
-  /** Its name, from the opening quote to the colon. */
-  spelling: Uint8Array = NO_SPELLING;
+  /** Its name, from the opening quote to the colon, in words of four bytes. The last may overlap the others. */
+  spelling = NO_SPELLING;
+  spellingBytes = 0;
   /** The field that last followed it, and the one that did before that. */
   next: Place | undefined = undefined;
   otherNext: Place | undefined = undefined;
@@ -26,6 +27,10 @@ export class Place {
   start: Place | undefined = undefined;
   /** The last record that had it. */
   metIn = 0;
+  /** Where its value lay in that record, and what `irregular` said of it. */
+  from = 0;
+  to = 0;
+  irregular = 0;
 
   constructor(
     readonly path: string,

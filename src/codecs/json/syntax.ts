@@ -4,6 +4,7 @@
  */
 import { LIMITS as AVRO_LIMITS } from '../avro/model.ts';
 import { startsWith } from '../avro/wire.ts';
+import { viewOf } from '../view.ts';
 
 export const LIMITS = {
   bytes: 16 * 1024 * 1024,
@@ -38,9 +39,9 @@ export const COMMA = 0x2c;
 const COLON = 0x3a;
 export const OPEN_OBJECT = 0x7b;
 export const CLOSE_OBJECT = 0x7d;
-const OPEN_ARRAY = 0x5b;
-const CLOSE_ARRAY = 0x5d;
-const BACKSLASH = 0x5c;
+export const OPEN_ARRAY = 0x5b;
+export const CLOSE_ARRAY = 0x5d;
+export const BACKSLASH = 0x5c;
 const MINUS = 0x2d;
 const ZERO = 0x30;
 
@@ -105,12 +106,27 @@ export function unexpected(at: number, end: number): number {
   return at < end ? -PROBLEM.syntax : -PROBLEM.truncated;
 }
 
+/** Up to the next quote, backslash or control character, or the end. It tests four bytes at a time. */
+export function skipPlainText(view: DataView, from: number, end: number): number {
+  let at = from;
+  for (; at + 4 <= end; at += 4) {
+    const word = view.getInt32(at, true);
+    // A byte borrows, and so sets its top bit, when it is below a space or has been cancelled to zero.
+    const borrows =
+      (word - 0x20202020) | ((word ^ 0x22222222) - 0x01010101) | ((word ^ 0x5c5c5c5c) - 0x01010101);
+    const found = borrows & ~word & 0x80808080;
+    if (found !== 0) return at + ((31 - Math.clz32(found & -found)) >> 3);
+  }
+  while (at < end && ENDS_RUN[view.getUint8(at)] === 0) at++;
+  return at;
+}
+
 /** From its opening quote. */
 function skipString(bytes: Buffer, from: number, end: number): number {
+  const view = viewOf(bytes);
   irregular[0] = 0;
-  for (let at = from + 1; at < end; at++) {
+  for (let at = skipPlainText(view, from + 1, end); at < end; at = skipPlainText(view, at + 1, end)) {
     const byte = bytes[at];
-    if (ENDS_RUN[byte] === 0) continue;
     if (byte === QUOTE) return at + 1;
     if (byte !== BACKSLASH) return -PROBLEM.string;
     irregular[0] = 1;

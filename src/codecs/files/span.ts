@@ -1,0 +1,51 @@
+/** Where a cell lies among a file's bytes, so that reading it makes no string. */
+import { startsWith } from '../avro/wire.ts';
+
+/** The cell has to be asked for as a value. */
+export const UNSPANNED = 0;
+/** Null, or one of `file.nullValues`. */
+export const NOTHING = 1;
+/** A string, as UTF-8 with no quotes or escapes. */
+export const TEXT = 2;
+/** A JSON number that is only digits, with at most a minus. */
+export const WHOLE = 3;
+/** Any other JSON number. */
+export const NUMERAL = 4;
+
+export class Span {
+  bytes: Buffer = Buffer.alloc(0);
+  from = 0;
+  to = 0;
+  private readonly nullTexts: readonly Buffer[];
+  private readonly nullNumbers: readonly number[];
+
+  constructor(nullValues: readonly string[] = []) {
+    this.nullTexts = nullValues.map((text) => Buffer.from(text));
+    this.nullNumbers = nullValues.map(Number).filter((number) => !Number.isNaN(number));
+  }
+
+  text(from: number, to: number): number {
+    this.from = from;
+    this.to = to;
+    return this.nullTexts.length > 0 && this.isNullText() ? NOTHING : TEXT;
+  }
+
+  number(from: number, to: number, isWhole: boolean): number {
+    this.from = from;
+    this.to = to;
+    // A null value of -999 also stands for -999.0, which only the parsed number shows.
+    return this.nullNumbers.length > 0 ? UNSPANNED : isWhole ? WHOLE : NUMERAL;
+  }
+
+  /** Whether it starts with an ASCII letter, as no number does. */
+  isWord(): boolean {
+    return ((this.bytes[this.from] | 0x20) - 0x61) >>> 0 < 26;
+  }
+
+  private isNullText(): boolean {
+    const { bytes, from, to } = this;
+    for (const text of this.nullTexts)
+      if (text.length === to - from && startsWith(bytes, from, text)) return true;
+    return false;
+  }
+}
