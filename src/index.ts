@@ -5,17 +5,38 @@ export type { ContractInput } from './core/contract/schema.ts';
 export { type ErrorCode, SentinelError } from './core/errors.ts';
 export type * from './core/events.ts';
 export type { LintFinding } from './core/lint/rule.ts';
+export {
+  type AuditExport,
+  type AuditKeys,
+  type AuditLogOptions,
+  type AuditVerification,
+  auditLog,
+  createAuditKeys,
+  exportAudit,
+  listReleases,
+  verifyAudit,
+} from './jobs/audit.ts';
+export type { AuditOptions } from './jobs/audit-place.ts';
 export { type CheckOptions, check } from './jobs/check.ts';
 export { type DemoOptions, type DemoResult, demo } from './jobs/demo.ts';
 export { type DoctorReport, doctor } from './jobs/doctor.ts';
 export { type DoctorOptions, setupCommands } from './jobs/doctor-commands.ts';
 export type { Diagnosis } from './jobs/doctor-findings.ts';
+export { type Follower, type FollowOptions, follow, type Serving } from './jobs/follow.ts';
 export { type InferredTable, type InitOptions, type InitResult, init } from './jobs/init.ts';
 export { type LintOptions, type LintResult, lint } from './jobs/lint.ts';
 export { type ProduceOptions, produce } from './jobs/produce.ts';
 export { type ReleaseOptions, type ReleaseResult, release } from './jobs/release.ts';
 export { type Difference, type ReplayOptions, type ReplayResult, replay } from './jobs/replay.ts';
 export { type RunOptions, run } from './jobs/run.ts';
+export {
+  type DecisionOptions,
+  type DecisionResult,
+  resume,
+  rollback,
+  seal,
+  trusted,
+} from './jobs/standing.ts';
 export {
   type EstateStatus,
   type GateStatus,
@@ -24,3 +45,5 @@ export {
   status,
   type TableStatus,
 } from './jobs/status.ts';
+export type { AuditEntry, Manifest, Standing, TrustedRelease } from './runtime/audit/records.ts';
+export type { AuditFault, ChainReport } from './runtime/audit/verify.ts';

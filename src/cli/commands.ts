@@ -1,7 +1,7 @@
 /** Each command: from flags to a job, and from its result to output and an exit status. */
-import { userInfo } from 'node:os';
 import { INCIDENT_KINDS } from '../../producers/estate/index.ts';
 import * as jobs from '../index.ts';
+import { loginName } from '../runtime/audit/who.ts';
 import { filesByTable } from './flags.ts';
 import {
   renderCleanReader,
@@ -144,13 +144,4 @@ export async function releaseCommand(table: string, flags: ReleaseFlags): Promis
   await terminal.show(jobs.release({ ...flags, ...listeners, ...request }), (result) => [
     renderRelease(result, style),
   ]);
-}
-
-/** A container may run as a user id that has no name. The job then asks for --who. */
-function loginName(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    return '';
-  }
 }

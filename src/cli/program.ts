@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { Command, Option } from 'commander';
 import { DEFAULT_PROBABILITIES } from '../../producers/estate/settings.ts';
+import { addAuditCommands } from './audit-flags.ts';
 import { brokerList, collect, count, number, offsetRanges, share } from './flags.ts';
 import { addProofCommands } from './proof-flags.ts';
 
@@ -60,6 +61,7 @@ export function createProgram(): Command {
     .action(async (files, flags) => (await initCommands()).initCommand(files, flags));
 
   withContract('check', 'judge files; keeps no state. With no contract, it infers one')
+    .option('--audit', "append each evaluation to the audit log in the contract's audit.dir")
     .option('--open-ended', 'the files may stop in mid-window (assumed with no contract)')
     .option('--timezone <zone>', 'with no contract: for days, and times without a zone (default: UTC)')
     .argument(
@@ -111,6 +113,8 @@ export function createProgram(): Command {
     .option('--why <text>', 'the reason, which is recorded')
     .option('--dry-run', 'show what would happen')
     .action(async (table, flags) => (await commands()).releaseCommand(table, flags));
+
+  addAuditCommands(program, brokers);
 
   onBus('doctor', 'test the connection, ACLs, topics and a sample of each table; changes nothing')
     .option('--for <commands>', 'those whose ACLs count (default: run,doctor)', (text) => text.split(','))

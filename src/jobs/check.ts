@@ -12,11 +12,13 @@ import type { Summary } from '../core/events.ts';
 import type { ParentKeys } from '../core/keys/parent-index.ts';
 import { parentKeysOf } from '../core/keys/parent-keys.ts';
 import { addSeedKeys } from '../runtime/seed-keys.ts';
+import { type FileAudit, type FileAuditOptions, withFileAudit } from './audit-files.ts';
 import { type FilesOptions, tablesWithFiles, withFiles } from './files.ts';
 import { type ContractOptions, commandLine, type Listeners, loadContract } from './workspace.ts';
 
 export type CheckOptions = ContractOptions &
   FilesOptions &
+  FileAuditOptions &
   Listeners & {
     /** The command that alerts give for checking again. Default: `sentinel check` with these files. */
     readonly replay?: string;
@@ -38,7 +40,7 @@ async function checkTables(options: CheckOptions): Promise<Summary> {
   const contract = await loadContract(options.contract);
   const sources = [];
   for (const { table, paths } of tablesWithFiles(contract, options)) {
-    sources.push({ table, files: await openFiles(contract, table, paths) });
+    sources.push({ table, paths, files: await openFiles(contract, table, paths) });
   }
   const scanned = new Map<string, Scanned>();
   for (const { table, files } of sources)
@@ -50,7 +52,14 @@ async function checkTables(options: CheckOptions): Promise<Summary> {
       await addSeedKeys(contract, tableOf(contract, parent), index);
       for (const keys of scanned.get(parent)?.keys ?? []) index.add(keys);
     }
-    await judgeAll(engine, tally, options);
+    const { table } = engine;
+    const paths = sources.flatMap((source) => (source.table === table ? source.paths : []));
+    await withFileAudit(
+      { contract, table, paths },
+      options,
+      () => replayCommandOf(options),
+      (audit) => judgeAll(engine, tally, options, audit),
+    );
   }
   return tally.summary(contract.tables.keys());
 }
@@ -81,19 +90,13 @@ async function scanFiles(
 ): Promise<Scanned> {
   const nowMs = Date.now();
   const scripts = files.map(() => freshScript(0, table.rules, null, false));
-  const given = Object.entries(options.files).flatMap(([name, paths]) =>
-    [paths].flat().map((path) => `${name}=${path}`),
-  );
-  const source = typeof options.contract === 'string' ? options.contract : 'sentinel.yaml';
   const engine = new TableEngine(
     contract,
     table,
     { closedThroughMs: null, scripts, judge: null },
     {
       source: 'file',
-      replayCommand: () =>
-        options.replay ??
-        commandLine(['check', '-c', source, ...(options.openEnded ? ['--open-ended'] : []), ...given]),
+      replayCommand: () => replayCommandOf(options),
       trusts: (timeMs) => timeMs <= nowMs && survey.trusts(timeMs),
       onBooked: (booked) => survey.note(booked, nowMs),
     },
@@ -129,6 +132,14 @@ async function scanFiles(
   return { engine, keys };
 }
 
+function replayCommandOf({ contract, files, openEnded, replay }: CheckOptions): string {
+  const given = Object.entries(files).flatMap(([name, paths]) =>
+    [paths].flat().map((path) => `${name}=${path}`),
+  );
+  const source = typeof contract === 'string' ? contract : 'sentinel.yaml';
+  return replay ?? commandLine(['check', '-c', source, ...(openEnded ? ['--open-ended'] : []), ...given]);
+}
+
 /** Listeners that write get a turn to drain after this many windows. */
 const WINDOWS_PER_TURN = 1000;
 
@@ -136,6 +147,7 @@ async function judgeAll(
   engine: TableEngine,
   tally: Tally,
   { onEvent, onProgress, openEnded }: CheckOptions,
+  audit: FileAudit,
 ): Promise<void> {
   const { table, windows } = engine;
   const track = tally.track(table.name);
@@ -148,10 +160,12 @@ async function judgeAll(
   for (let done = 0; ; done++) {
     const window = engine.readyWindow();
     if (table.static ? done > 0 : window === undefined) break;
+    const attestation = audit.attest?.(window ?? 0);
     const { events } =
       window === undefined
-        ? engine.revise(0, false)
-        : engine.close(window, { idle: false, backfill: false, cutShort: window === cut });
+        ? engine.revise(0, false, attestation)
+        : engine.close(window, { idle: false, backfill: false, cutShort: window === cut, attestation });
+    audit.record?.(events, engine.stance);
     for (const event of events) {
       tally.add(event);
       onEvent?.(event);

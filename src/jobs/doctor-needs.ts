@@ -7,10 +7,28 @@ import type { Contract } from '../core/contract/contract.ts';
 import type { Table } from '../core/contract/table.ts';
 import { suggest } from '../core/contract/values.ts';
 import { SentinelError } from '../core/errors.ts';
-import { commandTopic, gatedTopics, ownTopics, stateTopics } from '../runtime/state/topics.ts';
+import {
+  auditTopics,
+  commandTopic,
+  gatedTopics,
+  ownTopics,
+  releasesTopic,
+  standingTopic,
+  stateTopics,
+} from '../runtime/state/topics.ts';
 
-/** The commands, with `revise` for `replay --revise`. */
-const USES = ['run', 'status', 'replay', 'revise', 'release', 'produce', 'doctor'] as const;
+/** The commands, with `revise` for `replay --revise`. `release` covers `resume`, `rollback` and `audit seal`. */
+const USES = [
+  'run',
+  'status',
+  'replay',
+  'revise',
+  'release',
+  'audit',
+  'follow',
+  'produce',
+  'doctor',
+] as const;
 export type Use = (typeof USES)[number];
 
 export interface Grant extends Resource {
@@ -75,6 +93,8 @@ function needsOf(contract: Contract): Record<Use, Grant[]> {
     ...topics(commands, 'Read'),
     ...topics([...kept('state', tables), ...history, ...kept('gate', gated), ...held], 'Read', 'Write'),
     ...topics(clean, 'Write'),
+    ...topics([...auditTopics(contract), standingTopic(contract)], 'Write'),
+    ...topics([releasesTopic(contract)], 'Read'),
     ...groups(
       roles.map(({ group }) => group(contract)),
       'Read',
@@ -99,10 +119,17 @@ function needsOf(contract: Contract): Record<Use, Grant[]> {
       ...eventSchemas,
       ...topics(events, 'Describe'),
       ...topics([verdicts], 'Read', 'Write'),
+      ...topics(commands, 'Write'),
       ...writerIds('revise', windowed),
     ],
     // With no instance running, it does the work itself.
-    release: [...run, ...topics(commands, 'Write'), ...topics([...clean, ...kept('gate', tables)], 'Read')],
+    release: [
+      ...run,
+      ...topics(commands, 'Write'),
+      ...topics([...clean, ...kept('gate', tables), ...kept('audit', tables)], 'Read'),
+    ],
+    audit: topics([...kept('state', tables), ...kept('audit', tables), releasesTopic(contract)], 'Read'),
+    follow: topics([standingTopic(contract)], 'Read'),
     produce: [
       ...topics(inputs(tables), 'Write'),
       ...topics(inputs(tables.filter(({ schedule }) => schedule)), 'DescribeConfigs'),

@@ -1,17 +1,13 @@
-import { setTimeout as delay } from 'node:timers/promises';
-import { checker } from '../../consumers/checker.ts';
-import { gate } from '../../consumers/gate.ts';
 import { parseTime } from '../codecs/time-text.ts';
 import { tableOf } from '../core/contract/contract.ts';
 import type { Table } from '../core/contract/table.ts';
 import { SentinelError } from '../core/errors.ts';
-import { SECOND_MS } from '../core/time/zone.ts';
 import { countOvertaking } from '../runtime/gate/overtaking.ts';
 import { type Held, readGateState } from '../runtime/gate/state.ts';
 import { readTableState } from '../runtime/state/checkpoint.ts';
 import { sendCommand } from '../runtime/state/commands.ts';
 import type { Context } from '../runtime/task.ts';
-import { settle, Worker } from '../runtime/worker.ts';
+import { seeThrough } from './carry-out.ts';
 import { type HeldWindow, heldWindowOf } from './status.ts';
 import { type BusOptions, type ContractOptions, withContext } from './workspace.ts';
 
@@ -44,24 +40,13 @@ export interface ReleaseResult {
   state: 'dry run' | 'nothing to do' | 'done' | 'queued';
 }
 
-const WAIT_MS = 20 * SECOND_MS;
-const POLL_MS = 200;
-
 /** Clears a table, or decides the fate of held windows. Asking twice changes nothing more. */
 export function release(options: ReleaseOptions): Promise<ReleaseResult> {
   return withContext(options, async (context) => {
     const result = await requestRelease(context, options);
     if (result.state !== 'queued') return result;
     const table = tableOf(context.contract, options.table);
-    await standIn(context, table);
-    for (
-      const deadlineMs = performance.now() + WAIT_MS;
-      performance.now() < deadlineMs;
-      await delay(POLL_MS)
-    ) {
-      if (await isCarriedOut(context, table, result)) return { ...result, state: 'done' };
-    }
-    return result;
+    return { ...result, state: await seeThrough(context, table, () => isCarriedOut(context, table, result)) };
   });
 }
 
@@ -75,6 +60,10 @@ export async function requestRelease(context: Context, request: ReleaseRequest):
   if (request.discard && !request.windows) throw usage('Say what to discard, with --window TIME or --all.');
   if (request.windows && !table.gate)
     throw usage(`${table.name} has no gate, so it holds no rows. Set "gate: true" to hold them.`);
+
+  const { checkpoint } = await readTableState(bus, contract, table, false);
+  if (action !== 'discard' && checkpoint?.audit?.stance.halting.length)
+    throw usage(`${table.name} is halted by an S3 incident. Run "sentinel resume ${table.name}" first.`);
 
   const { held } = await readGateState(bus, contract, table, false);
   const windows = request.windows
@@ -118,16 +107,6 @@ function choose(table: Table, held: readonly Held[], times: readonly string[] | 
 async function openIncidents({ bus, contract }: Context, table: Table): Promise<string[]> {
   const { checkpoint } = await readTableState(bus, contract, table, false);
   return (checkpoint?.engine.judge?.incidents ?? []).map(({ id }) => id);
-}
-
-/** Does the work of a role that no instance is running, without reading any new rows. */
-async function standIn(context: Context, table: Table): Promise<void> {
-  for (const role of [checker, gate].filter(({ covers }) => covers(table))) {
-    if ((await context.bus.members(role.group(context.contract))) > 0) continue;
-    const worker = new Worker({ ...context, commandsOnly: true }, role, table);
-    await settle([worker]);
-    await worker.stop();
-  }
 }
 
 async function isCarriedOut(

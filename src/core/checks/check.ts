@@ -3,6 +3,7 @@ import type { CheckResult, RecordCounts } from '../events.ts';
 import type { Thresholds } from '../evidence/evidence.ts';
 import type { Horizons, KeyHistory } from '../keys/key-history.ts';
 import type { ParentIndex } from '../keys/parent-index.ts';
+import type { Attestation } from '../policy/attestation.ts';
 import type { Reading } from '../rows.ts';
 import type { Scope } from '../segments/scope.ts';
 import type { SummaryKind } from '../summaries/summary.ts';
@@ -49,6 +50,8 @@ export interface ClosedWindow {
   /** The clock closed it: the feed had not been heard from again. */
   readonly idle: boolean;
   readonly scheduled: boolean;
+  /** Absent where there are no releases to verify, as in a backtest. */
+  readonly attestation?: Attestation;
   readonly keys: KeyHistory;
   readonly parents: ReadonlyMap<string, ParentIndex>;
 }

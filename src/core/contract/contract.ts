@@ -21,6 +21,7 @@ export interface Contract {
   readonly registry: ContractSettings['registry'];
   readonly topics: ContractSettings['topics'];
   readonly events: ContractSettings['events'];
+  readonly audit: ContractSettings['audit'];
   readonly historyMs: number;
   readonly paging: Paging;
   readonly tables: ReadonlyMap<string, Table>;
@@ -70,6 +71,7 @@ export function buildContract(
     topics: contract.topics,
     events: contract.events,
     paging: buildPaging(contract),
+    audit: contract.audit,
     historyMs: contract.history ?? 14 * DAY_MS,
     tables: new Map(tables.map((table) => [table.name, table])),
     input,

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { CHECK_KINDS } from '../checks/registry.ts';
+import { auditSettings } from './audit.ts';
 import { kafkaSettings } from './kafka.ts';
 import { notifySettings, pagerSettings } from './notify.ts';
 import { pipelineKeys } from './pipeline.ts';
@@ -129,6 +130,9 @@ const topKeys = {
   events: z.enum(['json', 'avro']).default('json').describe('The format of verdicts and events on topics.'),
   notify: notifySettings,
   pager: pagerSettings,
+  audit: auditSettings
+    .prefault({})
+    .describe('How releases are signed, and where the audit log of files is kept.'),
   history: duration.optional().describe('How far back a replay can go. Default 14d.'),
   ...inherited,
   tables: z

@@ -9,6 +9,7 @@ import {
 } from '../checks/check.ts';
 import { CHECK_KINDS } from '../checks/registry.ts';
 import type { Horizons } from '../keys/key-history.ts';
+import type { Policy } from '../policy/actions.ts';
 import type { ColumnRequest, ScanPlan } from '../rows.ts';
 import { createGrid, type Grid, ONE_WINDOW } from '../time/grid.ts';
 import { MINUTE_MS, Zone } from '../time/zone.ts';
@@ -42,6 +43,8 @@ export interface Table {
   readonly showValues: ReadonlySet<string>;
   readonly static: boolean;
   readonly gate: boolean;
+  /** Set when it has a policy card. */
+  readonly policy?: Policy;
   readonly rules: TimeRules;
   readonly zone: Zone;
   readonly grid: Grid;

@@ -4,8 +4,9 @@ import { counted } from '../checks/wording.ts';
 import type { Table } from '../contract/table.ts';
 import type { CheckResult, SentinelEvent, Status, Verdict } from '../events.ts';
 import { fires } from '../evidence/evidence.ts';
-import type { Halt } from '../policy/halt.ts';
-import { outcomeAt, severityOf, worstSeverity } from '../policy/severity.ts';
+import { actionsAt } from '../policy/actions.ts';
+import { outcomeAt, warns, worstSeverity } from '../policy/severity.ts';
+import { type Stance, severitiesInForce, stanceOf } from '../policy/stance.ts';
 import { iso } from '../time/duration.ts';
 import type { Clearing } from './decisions.ts';
 import { type Incident, Incidents, type Judged, type Occasion, type Voice } from './incidents.ts';
@@ -49,8 +50,8 @@ export class Judge {
     return { checks: this.memories, incidents: this.incidents.open };
   }
 
-  get halted(): Halt {
-    return this.incidents.halted;
+  get stance(): Stance {
+    return stanceOf(this.incidents.open);
   }
 
   judge(
@@ -109,6 +110,9 @@ export class Judge {
       ...open.counts,
       status,
       ...(severity && { severity }),
+      ...(table.policy && {
+        actions: actionsAt(table.policy, severitiesInForce(this.stance, warns(checks))),
+      }),
       checks,
       offsets: occasion.offsets,
     };
@@ -140,7 +144,7 @@ export class Judge {
   private statusOf(checks: readonly CheckResult[]): Status {
     if (checks.some(({ outcome }) => outcome === 'critical')) return 'CRITICAL';
     if (this.incidents.open.length > 0) return 'QUARANTINED';
-    return checks.some((result) => severityOf(result) === 'S1') ? 'WARN' : 'OK';
+    return warns(checks) ? 'WARN' : 'OK';
   }
 }
 

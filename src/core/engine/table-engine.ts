@@ -6,6 +6,9 @@ import { SentinelError } from '../errors.ts';
 import type { Notice, SentinelEvent, Verdict } from '../events.ts';
 import { KeyHistory } from '../keys/key-history.ts';
 import { ParentIndex } from '../keys/parent-index.ts';
+import { mayTake } from '../policy/actions.ts';
+import type { Attestation } from '../policy/attestation.ts';
+import type { Stance } from '../policy/stance.ts';
 import type { RowBlock } from '../rows.ts';
 import { iso } from '../time/duration.ts';
 import { type Booked, Booker } from './booker.ts';
@@ -43,6 +46,7 @@ export interface Closing {
   readonly backfill: boolean;
   /** The input stops somewhere inside the window. */
   readonly cutShort?: boolean;
+  readonly attestation?: Attestation;
 }
 
 export interface Closed {
@@ -101,6 +105,10 @@ export class TableEngine {
     return this.bookers.reduce((most, each) => Math.max(most, each.latestMs), -Infinity);
   }
 
+  get stance(): Stance {
+    return this.judge.stance;
+  }
+
   /** Records that have been read and wait for a verdict. */
   get pending(): number {
     return this.ingested - this.windows.skipped - this.judged;
@@ -157,11 +165,12 @@ export class TableEngine {
   }
 
   /** Judges a static table as it stands, and leaves it open. */
-  revise(revision: number, backfill: boolean): Closed {
+  revise(revision: number, backfill: boolean, attestation?: Attestation): Closed {
     const window = this.windows.find(0) ?? new OpenWindow(this.table, 0, 0, Infinity);
     const { verdict, events } = this.judgeWindow(window, this.createKeyHistory(), revision, {
       idle: false,
       backfill,
+      attestation,
     });
     return { verdict, events: [verdict, ...events], keys: [] };
   }
@@ -214,7 +223,7 @@ export class TableEngine {
     open: OpenWindow,
     keys: KeyHistory,
     revision: number,
-    { idle, backfill, cutShort = false }: Closing,
+    { idle, backfill, cutShort = false, attestation }: Closing,
   ) {
     const { index, startMs, endMs, counts } = open;
     const lost =
@@ -222,7 +231,18 @@ export class TableEngine {
       this.bookers.some(({ resumedMs }) => typeof resumedMs === 'number' && startMs <= resumedMs);
     const partial = lost || cutShort || startMs > this.table.grid.startOf(index);
     const scheduled = this.table.schedule !== undefined;
-    const window = { index, startMs, endMs, counts, partial, idle, scheduled, keys, parents: this.parents };
+    const window = {
+      index,
+      startMs,
+      endMs,
+      counts,
+      partial,
+      idle,
+      scheduled,
+      attestation,
+      keys,
+      parents: this.parents,
+    };
     return this.judge.judge(open, window, revision, this.voice(backfill));
   }
 
@@ -239,6 +259,7 @@ export class TableEngine {
     const { name: table, topic, owner } = this.table;
     return {
       stamp: { name: this.contract.name, table, topic, owner, backfill },
+      haltsPartitions: mayTake(this.table.policy, 'halt_partition'),
       replayCommand: this.options.replayCommand,
     };
   }

@@ -16,3 +16,7 @@ export function severityOf({ outcome, severity }: Graded): Severity | undefined 
 export function worstSeverity(results: readonly Graded[]): Severity | undefined {
   return SEVERITIES.findLast((severity) => results.some((result) => severityOf(result) === severity));
 }
+
+export function warns(results: readonly Graded[]): boolean {
+  return results.some((result) => severityOf(result) === 'S1');
+}

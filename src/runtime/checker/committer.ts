@@ -49,6 +49,7 @@ export class Committer {
   }
 
   publish(events: readonly SentinelEvent[]): void {
+    this.parts.auditor.ledger.record(events, this.parts.engine.stance);
     for (const event of events) {
       this.parts.outbox.publish(event);
       if (event.type !== 'verdict') continue;
@@ -61,13 +62,13 @@ export class Committer {
   revise(contents: string): void {
     const { revisions } = this.judged;
     this.judged = { judgedContents: contents, revisions: revisions + 1 };
-    this.publish(this.parts.engine.revise(revisions, false).events);
+    this.publish(this.parts.engine.revise(revisions, false, this.parts.auditor.attestation()).events);
   }
 
   isDue(moment: Moment): boolean {
     const { context, outbox, publisher } = this.parts;
     const waitedMs = context.now() - this.committedMs;
-    const urgent = outbox.hasEvents || publisher?.urgent;
+    const urgent = outbox.hasEvents || this.parts.auditor.dirty || publisher?.urgent;
     if (this.full || (urgent && (moment !== 'backlog' || waitedMs >= BACKLOG_COMMIT_MS))) return true;
     if (moment !== 'last' && waitedMs < ROUTINE_COMMIT_MS) return false;
     return publisher?.dirty || this.movedFrom(this.committedOffsets) || this.needsCheckpoint(moment);
@@ -106,6 +107,7 @@ export class Committer {
     const { engine, outbox } = this.parts;
     return (
       outbox.hasEvents ||
+      this.parts.auditor.dirty ||
       (moment === 'last' && !engine.table.static && this.movedFrom(this.checkpointOffsets))
     );
   }
@@ -121,6 +123,7 @@ export class Committer {
       engine: info && windowed ? state : { ...this.base.engine, judge: state.judge },
       closer: closer.state,
       commandsOffset: commands.offset,
+      audit: this.parts.auditor.finish(),
       verified: [...input.verified],
       lastVerdict: this.lastVerdict,
       ...this.judged,

@@ -1,6 +1,7 @@
 import type { Cursor, Interjection } from '../../core/engine/decisions.ts';
 import type { Closed, Closing, EngineState, TableEngine } from '../../core/engine/table-engine.ts';
 import type { SentinelEvent } from '../../core/events.ts';
+import { isHalted } from '../../core/policy/halt.ts';
 import { localTime } from '../../core/time/grid.ts';
 import { HOUR_MS } from '../../core/time/zone.ts';
 import type { Outbox } from '../outbox.ts';
@@ -71,9 +72,10 @@ export class JournalWriter {
     this.steps.push({
       verdict: closed.verdict,
       idle: closing.idle,
+      attestation: closing.attestation,
       parents,
       keyWords,
-      cleared: clears(closed.events),
+      ...this.effectOf(closed.events),
     });
     this.keys.push(...closed.keys);
     this.keyBytes += keyWords * 4;
@@ -82,7 +84,7 @@ export class JournalWriter {
 
   interject(interjection: Interjection, backfill: boolean): SentinelEvent[] {
     const events = this.engine.interject(interjection, backfill);
-    if (events.length > 0) this.steps.push({ interjection, cleared: clears(events) });
+    if (events.length > 0) this.steps.push({ interjection, ...this.effectOf(events) });
     return events;
   }
 
@@ -125,8 +127,10 @@ export class JournalWriter {
     index.marks = index.marks.slice(index.marks.indexOf(kept));
     trimLog(outbox, topic, index, kept.record);
   }
-}
 
-function clears(events: readonly SentinelEvent[]): boolean {
-  return events.some((event) => event.type === 'quarantine' && event.action === 'cleared');
+  private effectOf(events: readonly SentinelEvent[]): Pick<Step, 'cleared' | 'halted'> {
+    const cleared = events.some((event) => event.type === 'quarantine' && event.action === 'cleared');
+    const { halted } = this.engine.stance;
+    return isHalted(halted) ? { cleared, halted } : { cleared };
+  }
 }

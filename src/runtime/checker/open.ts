@@ -10,6 +10,7 @@ import { CommandFeed } from '../state/commands.ts';
 import { restoreKeys } from '../state/journal.ts';
 import { stateTopics } from '../state/topics.ts';
 import type { Context, Task } from '../task.ts';
+import { Auditor } from './auditor.ts';
 import { Committer } from './committer.ts';
 import { Input } from './input.ts';
 import { JournalWriter } from './journal-writer.ts';
@@ -43,7 +44,20 @@ export async function openChecker(context: Context, table: Table, writer: Writer
   const journal = new JournalWriter(engine, place, broken);
   const commands = await CommandFeed.open(bus, contract, table.name, checkpoint?.commandsOffset);
   const parents = await ParentFeed.openAll(context, engine);
-  const parts = { context, engine, closer, input, publisher, journal, commands, parents, outbox, info };
+  const auditor = await Auditor.open(context, table, outbox, checkpoint?.audit);
+  const parts = {
+    context,
+    engine,
+    closer,
+    input,
+    publisher,
+    journal,
+    auditor,
+    commands,
+    parents,
+    outbox,
+    info,
+  };
   return new CheckerTask(parts, new Committer(parts, writer, base));
 }
 

@@ -4,6 +4,7 @@ import type { TableEngine } from '../../core/engine/table-engine.ts';
 import type { Outbox } from '../outbox.ts';
 import type { CommandFeed } from '../state/commands.ts';
 import type { Context } from '../task.ts';
+import type { Auditor } from './auditor.ts';
 import type { Input } from './input.ts';
 import type { JournalWriter } from './journal-writer.ts';
 import type { KeyPublisher } from './key-publisher.ts';
@@ -17,6 +18,7 @@ export interface Parts {
   readonly input: Input;
   readonly publisher: KeyPublisher | undefined;
   readonly journal: JournalWriter;
+  readonly auditor: Auditor;
   readonly commands: CommandFeed;
   readonly parents: readonly ParentFeed[];
   readonly outbox: Outbox;

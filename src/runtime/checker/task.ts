@@ -90,9 +90,15 @@ export class CheckerTask implements Task {
     const [commandsFetched, ...parentsFetched] = fetched.slice(inputs.length);
     for (const [at, feed] of parents.entries()) feed.take(parentsFetched[at]);
     for (const command of await commands.take(commandsFetched)) {
-      if (command.action !== 'clear') continue;
+      this.parts.auditor.ledger.obey(command);
+      if (command.action !== 'clear' && command.action !== 'resume') continue;
       const { id, atMs, who, why, incidents } = command;
-      this.committer.publish(journal.interject({ kind: 'clear', id, atMs, who, why, incidents }, false));
+      this.committer.publish(
+        journal.interject(
+          { kind: 'clear', id, atMs, who, why, incidents, resumes: command.action === 'resume' },
+          false,
+        ),
+      );
     }
 
     const offsets = [...input.offsets];
@@ -148,6 +154,7 @@ export class CheckerTask implements Task {
       const closing = {
         idle: endMs <= (closer.state.idleThroughMs ?? -Infinity),
         backfill: endMs + rules.graceMs <= (input.caughtUpAtMs ?? Infinity),
+        attestation: this.parts.auditor.attestation(),
       };
       const views = parents.map((feed) => feed.view(window));
       this.committer.publish(journal.close(window, closing, views, seen.atMs).events);

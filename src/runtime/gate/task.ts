@@ -114,7 +114,7 @@ export class GateTask implements Task {
   }
 
   private obey(command: Command): boolean {
-    if (command.action === 'clear') return false;
+    if (command.action !== 'release' && command.action !== 'discard') return false;
     const { context, table } = this;
     const chosen = new Set(command.windows);
     const action = command.action === 'release' ? 'released' : 'discarded';

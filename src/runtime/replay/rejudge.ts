@@ -71,7 +71,11 @@ export async function rejudge(
           revising ? undefined : step.parents.find((view) => view.table === feed.parent.name),
         );
       }
-      const { verdict } = engine.close(window, { idle: step.idle, backfill: true });
+      const { verdict } = engine.close(window, {
+        idle: step.idle,
+        backfill: true,
+        attestation: step.attestation,
+      });
       if (Date.parse(verdict.end) > fromMs) verdicts.push(verdict);
     }
   }

@@ -3,9 +3,12 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Table } from '../../core/contract/table.ts';
 import { verdictId } from '../../core/engine/judge.ts';
 import type { Verdict } from '../../core/events.ts';
+import { thisProcess } from '../audit/who.ts';
 import { decodeEvent } from '../event-format.ts';
 import { Outbox } from '../outbox.ts';
 import { recordsToEnd } from '../read.ts';
+import { commandOf } from '../state/commands.ts';
+import { commandTopic } from '../state/topics.ts';
 import type { Context } from '../task.ts';
 
 export function sameJudgement(a: Verdict, b: Verdict): boolean {
@@ -37,6 +40,9 @@ export async function publishRevisions(
         revision,
       };
       outbox.publish(next);
+      const asked = { table: table.name, who: thisProcess(), why: 'replay --revise' };
+      const command = commandOf({ ...asked, action: 'revise', verdict: next }, context.now());
+      outbox.put(commandTopic(contract), 0, table.name, Buffer.from(JSON.stringify(command)));
       return next;
     });
     const { writes, events } = outbox.take();

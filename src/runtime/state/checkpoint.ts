@@ -4,6 +4,7 @@ import type { Table } from '../../core/contract/table.ts';
 import type { CloserState } from '../../core/engine/closer.ts';
 import type { EngineState } from '../../core/engine/table-engine.ts';
 import type { Verdict } from '../../core/events.ts';
+import type { LedgerState } from '../audit/ledger.ts';
 import type { JournalIndex } from './journal.ts';
 import { type LogSpan, readSlots } from './store.ts';
 import { stateTopics } from './topics.ts';
@@ -17,6 +18,7 @@ export interface Checkpoint {
   readonly closer: CloserState | null;
   readonly journal: JournalIndex;
   readonly commandsOffset: number;
+  readonly audit?: LedgerState;
   /** Columns that were once found in the topic's schema. If one vanishes later, that is a finding and no error. */
   readonly verified: readonly string[];
   readonly lastVerdict: Pick<Verdict, 'status' | 'start' | 'end'> | null;

@@ -4,17 +4,27 @@ import type { Bus, Fetched, Position } from '../../bus/port.ts';
 import { BatchBuilder } from '../../codecs/batch-builder.ts';
 import type { LogRecord } from '../../codecs/record-batch.ts';
 import type { Contract } from '../../core/contract/contract.ts';
+import type { Verdict } from '../../core/events.ts';
+import type { TrustedRelease } from '../audit/records.ts';
 import { recordsToEnd } from '../read.ts';
 import { foreignRecord, STATE_FORMAT } from './blob.ts';
 import { commandTopic } from './topics.ts';
 
 export type Request = { readonly table: string; readonly who: string; readonly why: string } & (
-  | { readonly action: 'clear'; readonly incidents?: readonly string[] }
+  | { readonly action: 'clear' | 'resume'; readonly incidents?: readonly string[] }
+  | { readonly action: 'seal' }
+  | { readonly action: 'rollback'; readonly to: TrustedRelease }
+  /** It has been published already. Only the table's checker may add it to the audit chain. */
+  | { readonly action: 'revise'; readonly verdict: Verdict }
   /** `windows` are the starts of held windows. */
   | { readonly action: 'release' | 'discard'; readonly windows: readonly number[] }
 );
 
 export type Command = Request & { readonly format: number; readonly id: string; readonly atMs: number };
+
+export function commandOf(request: Request, atMs: number, id: string = randomUUID()): Command {
+  return { format: STATE_FORMAT, id, atMs, ...request };
+}
 
 /** They are plain JSON, so that the topic doubles as a record of who did what. */
 export async function sendCommand(
@@ -22,9 +32,9 @@ export async function sendCommand(
   contract: Contract,
   request: Request,
   atMs: number,
-  id: string = randomUUID(),
+  id?: string,
 ): Promise<void> {
-  const command: Command = { format: STATE_FORMAT, id, atMs, ...request };
+  const command = commandOf(request, atMs, id);
   const builder = new BatchBuilder();
   builder.add(Buffer.from(request.table), Buffer.from(JSON.stringify(command)), atMs);
   await bus.append([{ topic: commandTopic(contract), partition: 0, batches: builder.finish() }]);

@@ -7,6 +7,8 @@ import type { Interjection, Script } from '../../core/engine/decisions.ts';
 import type { JudgeState } from '../../core/engine/judge.ts';
 import type { TableEngine } from '../../core/engine/table-engine.ts';
 import type { Verdict } from '../../core/events.ts';
+import type { Attestation } from '../../core/policy/attestation.ts';
+import type { Halt } from '../../core/policy/halt.ts';
 import type { Blob } from './blob.ts';
 import { type LogSpan, readLog } from './store.ts';
 
@@ -21,6 +23,7 @@ export interface ParentView {
 export interface CloseStep {
   readonly verdict: Verdict;
   readonly idle: boolean;
+  readonly attestation?: Attestation;
   readonly parents: readonly ParentView[];
   /** The length of the window's fingerprints in the entry's payload. */
   readonly keyWords: number;
@@ -29,6 +32,8 @@ export interface CloseStep {
 export type Step = (CloseStep | { readonly interjection: Interjection }) & {
   /** It ended the table's quarantine. */
   readonly cleared: boolean;
+  /** What is halted after it, if anything. */
+  readonly halted?: Halt;
 };
 
 export interface JournalEntry {

@@ -12,6 +12,8 @@ export function stateTopics({ name }: Contract, table: Table) {
     /** A parent's keys and progress. */
     keys: `${name}.keys.${table.name}`,
     gate: `${name}.gate.${table.name}`,
+    /** The hash chain, in plain JSON. */
+    audit: `${name}.audit.${table.name}`,
   };
 }
 
@@ -22,6 +24,25 @@ export function commandTopic({ name }: Contract): string {
 /** All three are compacted. The checker writes the first, and the pager and its commands the others. */
 export function onCallTopics({ name }: Contract) {
   return { heartbeats: `${name}.heartbeats`, pager: `${name}.pager`, silences: `${name}.silences` };
+}
+
+/** Every table's signed manifests. They are kept apart from the chains, so that a cut tail shows. */
+export function releasesTopic({ name }: Contract): string {
+  return `${name}.releases`;
+}
+
+/** Compacted: each table's trusted release and the actions in force. */
+export function standingTopic({ name }: Contract): string {
+  return `${name}.standing`;
+}
+
+/** The chains, the copies that cards ask for, and the manifests. */
+export function auditTopics(contract: Contract): string[] {
+  const chains = [...contract.tables.values()].flatMap((table) => [
+    stateTopics(contract, table).audit,
+    ...(table.policy?.auditTopics ?? []),
+  ]);
+  return [...new Set(chains), releasesTopic(contract)];
 }
 
 export function gatedTopics({ topic }: Table) {
@@ -43,6 +64,8 @@ export function ownTopics(contract: Contract): TopicSpec[] {
   return [
     ...[...new Set([verdicts, alert, quarantine, notices])].map((name) => ({ name, partitions: 1 })),
     { name: commandTopic(contract), partitions: 1, retentionMs: Infinity },
+    ...auditTopics(contract).map((name) => ({ name, partitions: 1, retentionMs: Infinity })),
+    { name: standingTopic(contract), partitions: 1, compact: true },
     ...state.map((name) => ({ name, partitions: 1, compact: true })),
   ];
 }
