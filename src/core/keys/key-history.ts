@@ -1,6 +1,7 @@
 import type { WindowKeys } from '../summaries/keys.ts';
 import type { Grid } from '../time/grid.ts';
 import { KeyList } from './key-list.ts';
+import { KeyLog } from './key-log.ts';
 import { KeyTable } from './key-table.ts';
 
 export interface Horizons {
@@ -28,12 +29,19 @@ function deletionWord(word: number): number {
   return word ^ 0x5bd1e995;
 }
 
+/** A repeated key's first row is in the same window, or in an earlier one. */
+export const FIRST_HERE = 1;
+export const SEEN_BEFORE = 2;
+
 /** The keys of a table's recent windows. */
 export class KeyHistory {
   /** The keys of the window that was admitted last. */
   admitted: Int32Array[] = [];
-  /** Keys pass through it all the time, so room to spare saves many rebuilds. */
-  private readonly recent = new KeyTable(0.4);
+  /** Its repeated keys, each marked FIRST_HERE or SEEN_BEFORE. */
+  repeated = new KeyTable();
+  private readonly recent = new KeyLog();
+  /** Where each window of `recent` starts in it, oldest first. */
+  private readonly starts: { window: number; position: number }[] = [];
   /** In window order. */
   private readonly byWindow = new Map<number, Int32Array[]>();
 
@@ -50,40 +58,48 @@ export class KeyHistory {
   /** Puts back stored keys, oldest first, for judging to resume at window `next`. */
   restore(window: number, words: Int32Array, next: number): void {
     if (window < this.keptFrom(next)) return;
-    this.keep(window, words);
-    if (window >= this.oldestWithin(next)) this.recent.markAll(words, window);
+    const within = window >= this.oldestWithin(next);
+    if (within) this.begin(window);
+    this.keep(window, within ? this.recent.append(words) : [words]);
   }
 
   /** Counts the window's repeats, then remembers its keys. The result does not depend on their order. */
   admit(window: number, keys: WindowKeys): Repeats {
-    const oldest = this.oldestWithin(window);
+    const { recent } = this;
     const { fresh, reloaded } = this.separateReloads(window, keys);
     const added = (fresh.reduce((sum, words) => sum + words.length, 0) + reloaded.length) / 2;
-    const { recent } = this;
-    const stamp = recent.stampOf(window);
-    const since = recent.stampOf(oldest);
-    const deletions = keys.deleted.view().map(deletionWord);
-    recent.markAll(deletions, window, oldest);
-    recent.reserve(added, oldest);
+    const start = this.begin(window);
+    const deletions = recent.append(keys.deleted.view().map(deletionWord));
 
     const repeats: Repeats = { rows: added + keys.updates, surplus: 0, keys: 0, rowsInvolved: 0 };
     const repeated = new KeyTable();
-    const count = (high: number, low: number, before: number): void => {
-      if (recent.lookUp(deletionWord(high), deletionWord(low)) >= since) return;
+    const count = (high: number, low: number, earlier: number): void => {
+      if (recent.find(deletionWord(high), deletionWord(low)) >= 0) return;
       repeated.reserve(1);
-      const first = repeated.mark(high, low, 1) === 0;
+      const mark = earlier >= start ? FIRST_HERE : SEEN_BEFORE;
+      const before = repeated.mark(high, low, mark);
       repeats.surplus++;
-      repeats.keys += +first;
-      repeats.rowsInvolved += first && before === stamp ? 2 : 1;
+      repeats.keys += +(before === 0);
+      // A key's first row is involved too, unless it is itself surplus.
+      repeats.rowsInvolved += 1 + +(Math.max(before, mark) === FIRST_HERE) - +(before === FIRST_HERE);
     };
-    for (const words of fresh) recent.markEach(words, stamp, since, count);
-    recent.markEach(reloaded, stamp, 0, count);
-    this.admitted = [...fresh, reloaded, deletions]
-      .filter((words) => words.length > 0)
-      .map((words) => words.slice());
-    for (const words of this.admitted) this.keep(window, words);
+    const held = fresh.flatMap((words) => recent.append(words, count));
+    for (let at = 0; at < reloaded.length; at += 2)
+      count(reloaded[at], reloaded[at + 1], recent.find(reloaded[at], reloaded[at + 1]));
+    this.admitted = [...held, ...recent.append(reloaded), ...deletions];
+    this.repeated = repeated;
+    this.keep(window, this.admitted);
     this.forgetBefore(this.keptFrom(window + 1));
     return repeats;
+  }
+
+  /** Lets go of the keys that are too old for the window to repeat, and returns where its own start. */
+  private begin(window: number): number {
+    const { starts, recent } = this;
+    if (starts.at(-1)?.window !== window) starts.push({ window, position: recent.end });
+    for (const oldest = this.oldestWithin(window); starts[0].window < oldest; ) starts.shift();
+    recent.forgetBefore(starts[0].position);
+    return starts[starts.length - 1].position;
   }
 
   /** Picks out late rows whose own window, though past the horizon, already had their key. */
@@ -107,10 +123,8 @@ export class KeyHistory {
     return { fresh, reloaded: reloaded.view() };
   }
 
-  private keep(window: number, words: Int32Array): void {
-    const kept = this.byWindow.get(window);
-    if (kept) kept.push(words);
-    else this.byWindow.set(window, [words]);
+  private keep(window: number, parts: readonly Int32Array[]): void {
+    if (parts.length > 0) this.byWindow.set(window, [...(this.byWindow.get(window) ?? []), ...parts]);
   }
 
   private forgetBefore(window: number): void {

@@ -2,6 +2,8 @@ import { SentinelError } from '../errors.ts';
 
 const SLOT_WORDS = 3;
 const MAX_LOAD = 0.75;
+/** How full it is after growing. With 12-byte slots, a half means at most 24 bytes a key. */
+const FRESH_LOAD = 0.5;
 /** What a typed array can index with 32-bit arithmetic. */
 const MAX_SLOTS = 700_000_000;
 const MAX_KEYS = MAX_SLOTS / 2;
@@ -14,6 +16,13 @@ const LINE_WORDS = 16;
 /** Keeps the compiler from dropping reads whose values nobody wants. */
 const sink = new Int32Array(1);
 const moving = new Int32Array(1024 * SLOT_WORDS);
+const seekers = new Int32Array(WARM_WORDS / 2);
+const probes = new Int32Array(WARM_WORDS / 2);
+
+export function tooManyKeys(limit: number): SentinelError {
+  const advice = 'Shorten duplicates.within, or set keepKeys on the parent table.';
+  return new SentinelError('limit', `A table tracks over ${limit} keys. ${advice}`);
+}
 
 /** For each fingerprint, the latest window in which it was seen. Open addressing in one typed array. */
 export class KeyTable {
@@ -23,9 +32,6 @@ export class KeyTable {
   /** Windows are stored relative to the first one, so that they fit a word; 0 marks a free slot. */
   private origin: number | undefined;
 
-  /** `freshLoad` is how full it is after growing. With 12-byte slots, a half means at most 24 bytes a key. */
-  constructor(private readonly freshLoad = 0.5) {}
-
   /** Makes room for `extra` keys. It may forget those last seen before window `oldest`. */
   reserve(extra: number, oldest = -Infinity): void {
     if (this.used + extra <= this.capacity * MAX_LOAD) return;
@@ -33,13 +39,8 @@ export class KeyTable {
     const keepFrom = this.stampOf(oldest);
     let live = 0;
     for (let at = 2; at < old.length; at += SLOT_WORDS) live += +(old[at] >= keepFrom);
-    if (live + extra > MAX_KEYS) {
-      throw new SentinelError(
-        'limit',
-        `A table tracks over ${MAX_KEYS} keys. Shorten duplicates.within, or set keepKeys on the parent table.`,
-      );
-    }
-    this.capacity = Math.max(16, Math.min(MAX_SLOTS, Math.ceil((live + extra) / this.freshLoad)));
+    if (live + extra > MAX_KEYS) throw tooManyKeys(MAX_KEYS);
+    this.capacity = Math.max(16, Math.min(MAX_SLOTS, Math.ceil((live + extra) / FRESH_LOAD)));
     // A fresh page that is read before it is written faults twice.
     this.slots = new Int32Array(this.capacity * SLOT_WORDS).fill(0);
     this.used = live;
@@ -93,29 +94,46 @@ export class KeyTable {
   markAll(words: Int32Array, window: number, oldest = -Infinity): void {
     const stamp = this.stampOf(window);
     this.reserve(words.length / 2, oldest);
-    this.markEach(words, stamp, LAST_STAMP, () => {});
-  }
-
-  /** Marks each key, and reports those whose stamp was `since` or later. Call `reserve` first. */
-  markEach(
-    words: Int32Array,
-    stamp: number,
-    since: number,
-    onRepeat: (high: number, low: number, before: number) => void,
-  ): void {
     for (let at = 0; at < words.length; at += 2) {
       if (at % WARM_WORDS === 0) this.warm(words, at);
-      const before = this.mark(words[at], words[at + 1], stamp);
-      if (before >= since) onRepeat(words[at], words[at + 1], before);
+      this.mark(words[at], words[at + 1], stamp);
     }
   }
 
   /** How many of the keys have no stamp from `since` on. */
   countOlder(words: Int32Array, since: number): number {
+    if (this.capacity === 0) return words.length / 2;
     let older = 0;
-    for (let at = 0; at < words.length; at += 2) {
-      if (at % WARM_WORDS === 0) this.warm(words, at);
-      older += +(this.lookUp(words[at], words[at + 1]) < since);
+    for (let from = 0; from < words.length; from += WARM_WORDS) older += this.countTeam(words, from, since);
+    return older;
+  }
+
+  /** All the keys probe one slot at a time, with no branch that the processor would mispredict. */
+  private countTeam(words: Int32Array, from: number, since: number): number {
+    const { slots } = this;
+    let seeking = Math.min(WARM_WORDS, words.length - from) >> 1;
+    let bits = 0;
+    for (let at = 0; at < seeking; at++) {
+      seekers[at] = from + at * 2;
+      probes[at] = this.homeOf(words[from + at * 2]);
+      bits ^= slots[probes[at]];
+    }
+    sink[0] = bits;
+    let older = 0;
+    while (seeking > 0) {
+      let left = 0;
+      for (let at = 0; at < seeking; at++) {
+        const seeker = seekers[at];
+        const slot = probes[at] === slots.length ? 0 : probes[at];
+        const stamp = slots[slot + 2];
+        const difference = (slots[slot] ^ words[seeker]) | (slots[slot + 1] ^ words[seeker + 1]);
+        const ends = +(difference === 0) | +(stamp === 0);
+        older += ends & +(stamp < since);
+        seekers[left] = seeker;
+        probes[left] = slot + SLOT_WORDS;
+        left += ends ^ 1;
+      }
+      seeking = left;
     }
     return older;
   }

@@ -80,7 +80,7 @@ describe('a restart under another contract', () => {
       expect(sum('rows', 'late', 'badTime')).toBe(rows.length);
       expect(sum('undecodable')).toBe(values.filter((value) => value === GARBAGE).length);
       expect(sum('tombstones')).toBe(values.filter((value) => value === TOMBSTONE).length);
-      const judgedKeys = rig.keptKeys.flatMap(({ words }) => [...new BigInt64Array(words.buffer)]);
+      const judgedKeys = rig.keptKeys.flatMap(({ words }) => [...new BigInt64Array(words.slice().buffer)]);
       expect(new Set(judgedKeys).size).toBe(rows.length);
       const breaks = rig.verdicts.filter(({ start }, at, all) => at > 0 && start !== all[at - 1].end);
       expect(breaks).toHaveLength(rig.eventsOf('notice').length);

@@ -29,6 +29,10 @@ describe('KeyTable', () => {
           return seen >= oldest ? stamp !== table.stampOf(seen) : stamp >= table.stampOf(oldest);
         });
         expect(wrong).toEqual([]);
+        const asked = list.flatMap((batch) => batch.keys);
+        expect(table.countOlder(Int32Array.from(asked.flat()), table.stampOf(oldest))).toBe(
+          asked.filter((each) => !(latest.get(`${each}`) >= oldest)).length,
+        );
         expect(table.lookUp(-1, 99)).toBe(0);
       }
     });

@@ -1,0 +1,154 @@
+import { tooManyKeys } from './key-table.ts';
+
+const PAGE_BITS = 14;
+const PAGE_KEYS = 1 << PAGE_BITS;
+const IN_PAGE = PAGE_KEYS - 1;
+/** Keys for each chain, at most. Growing halves it. */
+const MAX_LOAD = 0.75;
+const LEAST_CHAINS = 64;
+const MAX_KEYS = 350_000_000;
+/** Ids have to fit a word, so they start over from here. */
+const RENUMBER_AT = 2 ** 30;
+/** Keys that are looked for together, so that their cache misses overlap. */
+const TEAM = 1024;
+const NO_PAGE = new Int32Array(0);
+
+const seekers = new Int32Array(TEAM);
+const candidates = new Int32Array(TEAM);
+const differences = new Int32Array(TEAM);
+const onward = new Int32Array(TEAM);
+
+/** `earlier` is the position of the key's latest earlier copy. */
+export type OnRepeat = (high: number, low: number, earlier: number) => void;
+
+/**
+ * Fingerprints in the order they came, each linked to the last one with the same hash. Chains run from new
+ * to old, so forgetting old keys takes no work: a search just stops at the first that is too old.
+ */
+export class KeyLog {
+  /** By id. The first page is never used, so that 0 ends a chain. */
+  private keys: Int32Array[] = [NO_PAGE];
+  private links: Int32Array[] = [NO_PAGE];
+  private heads = NO_PAGE;
+  private oldest = PAGE_KEYS;
+  private next = PAGE_KEYS;
+  /** A position less its id. */
+  private shift = -PAGE_KEYS;
+
+  constructor(private readonly renumberAt = RENUMBER_AT) {}
+
+  /** The position of the next key. */
+  get end(): number {
+    return this.next + this.shift;
+  }
+
+  forgetBefore(position: number): void {
+    const oldest = position - this.shift;
+    for (let page = this.oldest >> PAGE_BITS; page < oldest >> PAGE_BITS; page++)
+      this.keys[page] = this.links[page] = NO_PAGE;
+    this.oldest = Math.max(this.oldest, oldest);
+  }
+
+  /** Returns the keys as it holds them. They stay as they are, also once forgotten. Repeats come in no set order. */
+  append(words: Int32Array, onRepeat?: OnRepeat): Int32Array[] {
+    const held: Int32Array[] = [];
+    if (words.length > 0) this.reserve(words.length / 2);
+    for (let from = 0; from < words.length; ) {
+      const [page, first] = [this.next >> PAGE_BITS, this.next & IN_PAGE];
+      const count = Math.min((words.length - from) / 2, PAGE_KEYS - first);
+      this.keys[page] ??= new Int32Array(PAGE_KEYS * 2);
+      this.links[page] ??= new Int32Array(PAGE_KEYS);
+      this.keys[page].set(words.subarray(from, from + count * 2), first * 2);
+      held.push(this.keys[page].subarray(first * 2, (first + count) * 2));
+      this.link(page, first, first + count);
+      for (let at = first; onRepeat && at < first + count; at += TEAM)
+        this.findRepeats(page, at, Math.min(at + TEAM, first + count), onRepeat);
+      this.next += count;
+      from += count * 2;
+    }
+    return held;
+  }
+
+  /** The position of the key's latest copy, or -1. */
+  find(high: number, low: number): number {
+    const { heads, keys, links, oldest } = this;
+    for (
+      let id = heads[chainOf(high, heads.length)];
+      id >= oldest;
+      id = links[id >> PAGE_BITS][id & IN_PAGE]
+    ) {
+      const page = keys[id >> PAGE_BITS];
+      if (page[(id & IN_PAGE) * 2] === high && page[(id & IN_PAGE) * 2 + 1] === low) return id + this.shift;
+    }
+    return -1;
+  }
+
+  private link(page: number, from: number, to: number): void {
+    const { heads } = this;
+    const [keys, links] = [this.keys[page], this.links[page]];
+    const chains = heads.length;
+    for (let at = from; at < to; at++) {
+      const chain = chainOf(keys[at * 2], chains);
+      links[at] = heads[chain];
+      heads[chain] = (page << PAGE_BITS) | at;
+    }
+  }
+
+  /** All the keys take one step down their chains at a time, with no branch that the processor would mispredict. */
+  private findRepeats(page: number, from: number, to: number, onRepeat: OnRepeat): void {
+    const { keys, links, oldest } = this;
+    const [own, ownLinks] = [keys[page], links[page]];
+    let seeking = 0;
+    for (let at = from; at < to; at++) {
+      seekers[seeking] = at * 2;
+      candidates[seeking] = ownLinks[at];
+      seeking += +(ownLinks[at] >= oldest);
+    }
+    while (seeking > 0) {
+      for (let at = 0; at < seeking; at++) {
+        const id = candidates[at];
+        const theirs = keys[id >> PAGE_BITS];
+        const word = (id & IN_PAGE) * 2;
+        differences[at] = (theirs[word] ^ own[seekers[at]]) | (theirs[word + 1] ^ own[seekers[at] + 1]);
+        onward[at] = links[id >> PAGE_BITS][id & IN_PAGE];
+      }
+      let left = 0;
+      for (let at = 0; at < seeking; at++) {
+        const seeker = seekers[at];
+        if (differences[at] === 0) {
+          onRepeat(own[seeker], own[seeker + 1], candidates[at] + this.shift);
+          continue;
+        }
+        seekers[left] = seeker;
+        candidates[left] = onward[at];
+        left += +(onward[at] >= oldest);
+      }
+      seeking = left;
+    }
+  }
+
+  private reserve(extra: number): void {
+    const live = this.next - this.oldest + extra;
+    const chains = this.heads.length;
+    const fits = live <= chains * MAX_LOAD && (live * 32 >= chains || chains <= PAGE_KEYS);
+    if (fits && this.next + extra < this.renumberAt) return;
+    if (live > MAX_KEYS) throw tooManyKeys(MAX_KEYS);
+
+    const dropped = (this.oldest >> PAGE_BITS) - 1;
+    this.keys.splice(1, dropped);
+    this.links.splice(1, dropped);
+    this.oldest -= dropped * PAGE_KEYS;
+    this.next -= dropped * PAGE_KEYS;
+    this.shift += dropped * PAGE_KEYS;
+    // A fresh page that is read before it is written faults twice.
+    this.heads = new Int32Array(Math.max(LEAST_CHAINS, Math.ceil((2 * live) / MAX_LOAD))).fill(0);
+    for (let page = 1; page < this.keys.length; page++) {
+      const start = page << PAGE_BITS;
+      this.link(page, Math.max(0, this.oldest - start), Math.min(PAGE_KEYS, this.next - start));
+    }
+  }
+}
+
+function chainOf(high: number, chains: number): number {
+  return ((high >>> 0) * 2 ** -32 * chains) | 0;
+}
