@@ -1,19 +1,42 @@
 /** Writes a shape to topics or files, with contracts that read it. */
-import { createWriteStream, mkdirSync, writeFileSync } from 'node:fs';
+import { createWriteStream, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import avsc from 'avsc';
-import type { Bus } from '../src/bus/port.ts';
+import { partitionOfKey } from '../producers/files/partitioner.ts';
+import { openEmbeddedLog } from '../src/bus/embedded/index.ts';
+import type { Bus, Write } from '../src/bus/port.ts';
 import { BatchBuilder } from '../src/codecs/batch-builder.ts';
+import { type Codec, compressed } from './compress.ts';
+import { toParquet } from './parquet.ts';
 import { ACCOUNT_SCHEMA, ROWS_PER_ACCOUNT, type Row, rowsOf, type Shape } from './shapes.ts';
 
 export const PARTITIONS = 6;
-const TABLES = ['accounts', 'orders'] as const;
+export const TABLES = ['accounts', 'orders'] as const;
+type TableName = (typeof TABLES)[number];
+
+export const FILE_FORMATS = ['csv', 'jsonl', 'avro', 'parquet'] as const;
+export type FileFormat = (typeof FILE_FORMATS)[number];
+
+export interface WriteOptions {
+  /** How many rows a producer gathers for each partition. Default 1,000. */
+  readonly batchRows?: number;
+  /** For orders. Default: Avro. */
+  readonly encode?: (order: Row) => Buffer;
+  readonly codec?: Codec;
+}
+
+/** What a producer sends at once. */
+export interface Shipment {
+  readonly writes: Write[];
+  /** The event time that every partition of both tables has reached. */
+  readonly reachedMs: number;
+}
 
 export class Dataset {
   readonly records: number;
   readonly folder: string;
-  /** Of the values, once they are written. */
+  /** Of what was written last: the records' keys and values before compression, or the files. */
   bytes = 0;
   private contracts = 0;
 
@@ -21,103 +44,160 @@ export class Dataset {
     scratch: string,
     readonly name: string,
     private readonly shape: Shape,
-    private readonly rows: number,
+    readonly rows: number,
     private readonly startMs?: number,
   ) {
-    this.records = rows + Math.ceil(rows / ROWS_PER_ACCOUNT);
+    this.rows = Math.ceil(rows);
+    this.records = this.rows + Math.ceil(this.rows / ROWS_PER_ACCOUNT);
     this.folder = join(scratch, name);
     mkdirSync(this.folder);
-    writeFileSync(join(this.folder, 'accounts.avsc'), JSON.stringify(ACCOUNT_SCHEMA));
-    writeFileSync(join(this.folder, 'orders.avsc'), JSON.stringify(shape.schema));
+    for (const table of TABLES) writeFileSync(this.path(table, 'avsc'), JSON.stringify(this.schemaOf(table)));
   }
 
   topic(table: string): string {
     return `${this.name}.${table}`;
   }
 
-  /** Each contract has a name of its own, so that it starts from the earliest offset. */
-  contract(orders: object = {}): string {
-    const name = `${this.name}-${++this.contracts}`;
-    const common = (table: string) => ({ topic: this.topic(table), schema: `${table}.avsc`, time: 'at' });
-    const tables = {
-      accounts: { ...common('accounts'), key: ['account_id'] },
-      orders: {
+  path(table: TableName, extension: string): string {
+    return join(this.folder, `${table}.${extension}`);
+  }
+
+  /** The `tables` of a contract, with `orders` added to what it says of them. */
+  tables(orders: object = {}, prefix = ''): object {
+    const common = (table: TableName) => ({
+      topic: this.topic(table),
+      schema: this.path(table, 'avsc'),
+      time: 'at',
+    });
+    return {
+      [`${prefix}accounts`]: { ...common('accounts'), key: ['account_id'] },
+      [`${prefix}orders`]: {
         ...common('orders'),
         ...this.shape.checks,
-        references: [{ columns: ['account_id'], to: 'accounts' }],
+        references: [{ columns: ['account_id'], to: `${prefix}accounts` }],
         ...orders,
       },
     };
+  }
+
+  /** Each contract has a name of its own, so that it starts from the earliest offset. */
+  contract(orders: object = {}, top: object = {}): string {
+    const name = `${this.name}-${++this.contracts}`;
     const path = join(this.folder, `${name}.yaml`);
-    writeFileSync(path, JSON.stringify({ name, tables }));
+    writeFileSync(path, JSON.stringify({ name, tables: this.tables(orders), ...top }));
     return path;
   }
 
-  /** `batchRows` is how many rows a producer gathers for each partition. Orders are Avro unless `encode` is given. */
-  async writeTo(bus: Bus, batchRows = 1000, encode?: (order: Row) => Buffer): Promise<void> {
-    await bus.ensureTopics(TABLES.map((table) => ({ name: this.topic(table), partitions: PARTITIONS })));
-    const outlets = Object.fromEntries(
-      TABLES.map((table) => {
-        const type = avsc.Type.forSchema(
-          (table === 'orders' ? this.shape.schema : ACCOUNT_SCHEMA) as avsc.Schema,
-        );
-        const partitions = Array.from({ length: PARTITIONS }, () => ({
-          builder: new BatchBuilder(),
-          batches: [] as Buffer[],
-        }));
-        return [table, { type, partitions, rows: 0 }];
-      }),
-    );
-    const flush = () =>
-      bus.append(
-        TABLES.flatMap((table) =>
-          outlets[table].partitions.map(({ builder, batches }, partition) => ({
-            topic: this.topic(table),
-            partition,
-            batches: [...batches.splice(0), ...builder.finish()],
-          })),
-        ).filter(({ batches }) => batches.length > 0),
-      );
-    const scratch = Buffer.alloc(1 << 16);
+  createTopics(bus: Bus): Promise<void> {
+    return bus.ensureTopics(TABLES.map((table) => ({ name: this.topic(table), partitions: PARTITIONS })));
+  }
+
+  /** Records are keyed by their id and partitioned as Kafka's Java client would. */
+  *shipments(ordersEach: number, { batchRows = 1000, encode }: WriteOptions = {}): Generator<Shipment> {
+    const [accounts, orders] = TABLES.map((table) => ({
+      type: avsc.Type.forSchema(this.schemaOf(table)),
+      partitions: Array.from({ length: PARTITIONS }, (_, partition) => ({
+        place: { topic: this.topic(table), partition },
+        builder: new BatchBuilder(),
+        batches: [] as Buffer[],
+        rows: 0,
+        reachedMs: 0,
+      })),
+    }));
+    const all = [...accounts.partitions, ...orders.partitions];
+    const ship = (): Shipment => ({
+      writes: all
+        .map(({ place, builder, batches }) => ({
+          ...place,
+          batches: [...batches.splice(0), ...builder.finish()],
+        }))
+        .filter(({ batches }) => batches.length > 0),
+      reachedMs: Math.min(...all.map(({ reachedMs }) => reachedMs)),
+    });
+    const [keyBytes, valueBytes] = [Buffer.alloc(64), Buffer.alloc(1 << 16)];
     const nowMs = Date.now();
+    let sent = 0;
     this.bytes = 0;
     for (const [table, row] of rowsOf(this.shape, this.rows, this.startMs)) {
-      const outlet = outlets[table];
-      const { builder, batches } = outlet.partitions[outlet.rows % PARTITIONS];
-      const value =
-        encode && table === 'orders' ? encode(row) : scratch.subarray(0, outlet.type.encode(row, scratch));
-      builder.add(null, value, nowMs);
-      this.bytes += value.length;
-      if ((Math.floor(outlet.rows++ / PARTITIONS) + 1) % batchRows === 0) batches.push(...builder.finish());
-      if (outlet.rows % 60_000 === 0) await flush();
+      const isOrder = table === 'orders';
+      const { type, partitions } = isOrder ? orders : accounts;
+      const key = keyBytes.subarray(0, keyBytes.write(String(row.order_id ?? row.account_id), 'latin1'));
+      const value = encode && isOrder ? encode(row) : valueBytes.subarray(0, type.encode(row, valueBytes));
+      const partition = partitions[partitionOfKey(key, PARTITIONS)];
+      partition.builder.add(key, value, nowMs);
+      partition.reachedMs = row.at;
+      this.bytes += key.length + value.length;
+      if (++partition.rows % batchRows === 0) partition.batches.push(...partition.builder.finish());
+      if (isOrder && ++sent % ordersEach === 0) yield ship();
     }
-    await flush();
+    yield ship();
+  }
+
+  async writeTo(bus: Bus, options: WriteOptions = {}): Promise<void> {
+    const { codec } = options;
+    await this.createTopics(bus);
+    for (const { writes } of this.shipments(60_000, options)) {
+      const packed = writes.map(async (write) => ({
+        ...write,
+        batches: await Promise.all(write.batches.map((batch) => (codec ? compressed(batch, codec) : batch))),
+      }));
+      await bus.append(await Promise.all(packed));
+    }
+  }
+
+  /** To the embedded log beside its contracts. */
+  async writeLog(options?: WriteOptions): Promise<void> {
+    const log = await openEmbeddedLog(join(this.folder, '.sentinel'), { sync: false });
+    await this.writeTo(log, options).finally(() => log.close());
   }
 
   /** Returns the TABLE=PATH arguments. */
-  async writeFiles(format: 'csv' | 'jsonl'): Promise<string[]> {
-    const { shape, rows } = this;
-    function* lines(wanted: string): Generator<string> {
-      let text = '';
-      let first = true;
-      for (const [table, row] of rowsOf(shape, rows)) {
-        if (table !== wanted) continue;
-        if (first && format === 'csv') text += `${Object.keys(row).join()}\n`;
-        first = false;
-        text += `${lineOf(row, format)}\n`;
-        if (text.length < 1 << 20) continue;
-        yield text;
-        text = '';
-      }
-      yield text;
+  async writeFiles(format: FileFormat): Promise<string[]> {
+    for (const table of TABLES) {
+      const path = this.path(table, format);
+      if (format === 'avro') await this.writeAvro(table, path);
+      else if (format === 'parquet') toParquet(await this.writeText(table, 'jsonl'), path);
+      else await this.writeText(table, format);
     }
-    const pathOf = (table: string): string => join(this.folder, `${table}.${format}`);
-    for (const table of TABLES) await pipeline(lines(table), createWriteStream(pathOf(table)));
-    return TABLES.map((table) => `${table}=${pathOf(table)}`);
+    this.bytes = TABLES.reduce((sum, table) => sum + statSync(this.path(table, format)).size, 0);
+    return TABLES.map((table) => `${table}=${this.path(table, format)}`);
+  }
+
+  writeAvro(table: TableName, path: string, codec = 'null'): Promise<void> {
+    const encoder = new avsc.streams.BlockEncoder(this.schemaOf(table), { codec });
+    return pipeline(this.rowsIn(table), encoder, createWriteStream(path));
+  }
+
+  remove(): void {
+    rmSync(this.folder, { recursive: true });
+  }
+
+  private async writeText(table: TableName, format: 'csv' | 'jsonl'): Promise<string> {
+    const path = this.path(table, format);
+    await pipeline(textOf(this.rowsIn(table), format), createWriteStream(path));
+    return path;
+  }
+
+  private *rowsIn(wanted: TableName): Generator<Row> {
+    for (const [table, row] of rowsOf(this.shape, this.rows, this.startMs)) if (table === wanted) yield row;
+  }
+
+  private schemaOf(table: TableName): avsc.Schema {
+    return (table === 'orders' ? this.shape.schema : ACCOUNT_SCHEMA) as avsc.Schema;
   }
 }
 
-function lineOf(row: Row, format: 'csv' | 'jsonl'): string {
-  const written = { ...row, at: new Date(row.at).toISOString() };
-  return format === 'csv' ? Object.values(written).join() : JSON.stringify(written);
+export const asJson = (row: Row): Buffer => Buffer.from(JSON.stringify(row));
+
+function* textOf(rows: Iterable<Row>, format: 'csv' | 'jsonl'): Generator<string> {
+  let text: string | undefined;
+  for (const row of rows) {
+    text ??= format === 'csv' ? `${Object.keys(row).join()}\n` : '';
+    const written = { ...row, at: new Date(row.at).toISOString() };
+    text += `${format === 'csv' ? Object.values(written).join() : JSON.stringify(written)}\n`;
+    if (text.length < 1 << 20) continue;
+    yield text;
+    text = '';
+  }
+  yield text ?? '';
 }

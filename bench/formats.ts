@@ -1,25 +1,20 @@
 /** Each file format at two sizes, ten times apart. It fails if CPU time or memory grows faster than the rows. */
 import { deepStrictEqual, ok } from 'node:assert';
-import { execFileSync } from 'node:child_process';
-import { createWriteStream, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { gzipSync } from 'node:zlib';
-import avsc from 'avsc';
-import { parquetPython } from '../test/codecs/files/python.ts';
 import { Dataset } from './dataset.ts';
 import { type Counts, countsOf, type Measured, measure, report, SENTINEL } from './measure.ts';
-import { rowsOf, SHAPES } from './shapes.ts';
+import { canWriteParquet, toParquet } from './parquet.ts';
+import { SHAPES } from './shapes.ts';
 
 const GROWTH = 10;
 /** For the noise of a shared machine. */
 const SLACK = 1.2;
 const ROWS_PER_SMALL_FILE = 200;
-const TO_PARQUET =
-  'import duckdb, sys; duckdb.read_csv(sys.argv[1]).write_parquet(sys.argv[2], compression=sys.argv[3])';
 
 /** The orders table in each format, by name. */
-async function writeFormats(data: Dataset, rows: number): Promise<Map<string, string>> {
+async function writeFormats(data: Dataset): Promise<Map<string, string>> {
   await data.writeFiles('csv');
   await data.writeFiles('jsonl');
   const paths = new Map<string, string>();
@@ -31,17 +26,9 @@ async function writeFormats(data: Dataset, rows: number): Promise<Map<string, st
   writeFileSync(add('csv.gz'), gzipSync(csv, { level: 1 }));
   const jsonLines = readFileSync(add('jsonl'), 'utf8');
   writeFileSync(add('json'), `[${jsonLines.trimEnd().replaceAll('\n', ',')}]`);
-  function* orders() {
-    for (const [table, row] of rowsOf(SHAPES.plain, rows)) if (table === 'orders') yield row;
-  }
-  for (const codec of ['null', 'deflate']) {
-    const encoder = new avsc.streams.BlockEncoder(SHAPES.plain.schema as avsc.Schema, { codec });
-    await pipeline(orders(), encoder, createWriteStream(add(`${codec}.avro`)));
-  }
-  const python = parquetPython();
-  for (const codec of ['snappy', 'zstd']) {
-    if (python) execFileSync(python, ['-c', TO_PARQUET, add('csv'), add(`${codec}.parquet`), codec]);
-  }
+  for (const codec of ['null', 'deflate']) await data.writeAvro('orders', add(`${codec}.avro`), codec);
+  for (const codec of canWriteParquet() ? ['snappy', 'zstd'] : [])
+    toParquet(add('csv'), add(`${codec}.parquet`), codec);
   const folder = add('many-csv');
   const [header, ...lines] = csv.trimEnd().split('\n');
   mkdirSync(folder);
@@ -60,7 +47,7 @@ export async function formats(scratch: string, largestRows: number): Promise<voi
     const data = new Dataset(scratch, `formats-${rows}`, SHAPES.plain, rows);
     const contract = data.contract({ schema: undefined, references: [] });
     let counts: Counts | undefined;
-    for (const [format, path] of await writeFormats(data, rows)) {
+    for (const [format, path] of await writeFormats(data)) {
       for (const command of ['check', 'produce']) {
         const name = `${command}, ${format}`;
         const measured = await measure([SENTINEL, command, '-c', contract, `orders=${path}`, '--json']);

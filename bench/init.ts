@@ -1,7 +1,5 @@
 /** `init` reads a bounded sample, so its cost should level off as a table grows. */
 import { deepStrictEqual } from 'node:assert';
-import { join } from 'node:path';
-import { openEmbeddedLog } from '../src/bus/embedded/index.ts';
 import { Dataset } from './dataset.ts';
 import { measure, report, SENTINEL } from './measure.ts';
 import { SHAPES } from './shapes.ts';
@@ -28,9 +26,7 @@ export async function init(scratch: string, rows: number): Promise<void> {
     ['topics, 10x', rows * 10],
   ] as const) {
     const data = new Dataset(scratch, `init-of-${size}`, SHAPES.plain, Math.ceil(size));
-    const log = await openEmbeddedLog(join(data.folder, '.sentinel'), { sync: false });
-    await data.writeTo(log);
-    await log.close();
+    await data.writeLog();
     await timeInit(`init, ${label}`, data, ['-c', data.contract(), '--topic', data.topic('*')]);
   }
 }

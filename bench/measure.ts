@@ -5,6 +5,7 @@ import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
+import { printRow, whole } from './table.ts';
 
 export const SENTINEL = fileURLToPath(new URL('../dist/src/cli/main.js', import.meta.url));
 const USAGE = new URL('usage.mjs', import.meta.url).href;
@@ -17,10 +18,13 @@ export interface Counts {
   orphans: number;
 }
 
-export interface Measured {
+export interface Usage {
   readonly seconds: number;
   readonly cpuSeconds: number;
   readonly peakMegabytes: number;
+}
+
+export interface Measured extends Usage {
   readonly lines: readonly string[];
 }
 
@@ -48,23 +52,22 @@ export async function measure(args: readonly string[]): Promise<Measured> {
   return { seconds, cpuSeconds: (userCPUTime + systemCPUTime) / 1e6, peakMegabytes: maxRSS / 1024, lines };
 }
 
-/** Each contender's run with the median wall time. They take turns, so that none has the colder broker. */
-export async function mediansOf(
-  runs: number,
-  contenders: readonly (() => readonly string[])[],
-): Promise<Measured[]> {
-  const all = contenders.map((): Measured[] => []);
-  for (let run = 0; run < runs; run++) {
-    for (const [at, args] of contenders.entries()) all[at].push(await measure(args()));
-  }
-  return all.map((own) => own.sort((a, b) => a.seconds - b.seconds)[own.length >> 1]);
+export function middleOf<Run extends Usage>(runs: readonly Run[]): Run {
+  return runs.toSorted((a, b) => a.seconds - b.seconds)[runs.length >> 1];
 }
 
+/** The run with the median wall time. */
 export async function medianOf(runs: number, args: () => readonly string[]): Promise<Measured> {
-  return (await mediansOf(runs, [args]))[0];
+  const all: Measured[] = [];
+  while (all.length < runs) all.push(await measure(args()));
+  return middleOf(all);
 }
 
-export function countsOf({ lines }: Measured): Counts {
+export function untilEnd(contract: string, ...flags: string[]): string[] {
+  return [SENTINEL, 'run', '-c', contract, '--until-end', '--json', ...flags];
+}
+
+export function countsOf({ lines }: Pick<Measured, 'lines'>): Counts {
   const counts = { rows: 0, nulls: 0, duplicates: 0, orphans: 0 };
   for (const event of lines.map((line) => JSON.parse(line))) {
     if (event.type !== 'verdict' || event.table !== 'orders') continue;
@@ -74,25 +77,16 @@ export function countsOf({ lines }: Measured): Counts {
   return counts;
 }
 
-/** Prints one line of the table, and returns the rows a second. */
-export function report(
-  name: string,
-  records: number,
-  { seconds, cpuSeconds, peakMegabytes }: Measured,
-  note = '',
-): number {
-  const perSecond = records / seconds;
-  const cells = [
-    records.toLocaleString('en'),
-    seconds.toFixed(2),
-    Math.round(perSecond).toLocaleString('en'),
-    cpuSeconds.toFixed(1),
-    peakMegabytes.toFixed(0),
-  ];
-  printRow(name, cells, note);
-  return perSecond;
+export function cellsOf(records: number, { seconds, cpuSeconds, peakMegabytes }: Usage) {
+  return {
+    Rows: whole(records),
+    Seconds: seconds.toFixed(2),
+    'Rows/s': whole(records / seconds),
+    'CPU s': cpuSeconds.toFixed(1),
+    'Peak MB': whole(peakMegabytes),
+  };
 }
 
-export function printRow(name: string, cells: readonly string[], note = ''): void {
-  console.log(`${name.padEnd(40)}${cells.map((cell) => cell.padStart(11)).join('')}  ${note}`.trimEnd());
+export function report(name: string, records: number, usage: Usage, note = ''): void {
+  printRow(name, cellsOf(records, usage), note);
 }

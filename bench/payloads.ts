@@ -3,9 +3,8 @@ import { deepStrictEqual } from 'node:assert';
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import avsc from 'avsc';
-import { openEmbeddedLog } from '../src/bus/embedded/index.ts';
 import { Dataset } from './dataset.ts';
-import { type Counts, countsOf, medianOf, report, SENTINEL } from './measure.ts';
+import { type Counts, countsOf, medianOf, report, untilEnd } from './measure.ts';
 import { type Row, SHAPES } from './shapes.ts';
 
 const SOURCE = { connector: 'postgresql', db: 'shop', table: 'orders' };
@@ -65,10 +64,8 @@ export async function payloads(scratch: string, mostRows: number, runs: number):
     for (const [label, { settings, encode }] of Object.entries(FORMATS)) {
       const data = new Dataset(scratch, 'payloads', SHAPES.plain, rows);
       writeFileSync(join(data.folder, 'event.avsc'), JSON.stringify(EVENT_SCHEMA));
-      const log = await openEmbeddedLog(join(data.folder, '.sentinel'), { sync: false });
-      await data.writeTo(log, undefined, encode);
-      await log.close();
-      const command = () => [SENTINEL, 'run', '-c', data.contract(settings), '--until-end', '--json'];
+      await data.writeLog({ encode });
+      const command = () => untilEnd(data.contract(settings));
       const measured = await medianOf(runs, command);
       expected ??= countsOf(measured);
       deepStrictEqual(countsOf(measured), { ...expected, rows });

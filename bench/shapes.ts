@@ -14,6 +14,7 @@ export interface Shape {
 }
 
 export const START_MS = Date.UTC(2025, 0, 6);
+export const WINDOW_MS = 15 * MINUTE_MS;
 export const ROWS_PER_ACCOUNT = 20;
 
 const record = (name: string, fields: Record<string, unknown>) => ({
@@ -89,7 +90,7 @@ const nested: Shape = {
   row: (index, random) => ({
     id: {
       tenant: keyNumber(index) % 7,
-      uuid: `0194f3a2-7c1e-4b6d-9a3f-${keyNumber(index).toString(16).padStart(12, '0')}`,
+      uuid: uuidOf(keyNumber(index)),
     },
     buyer: {
       address: random.chance(0.05)
@@ -104,11 +105,56 @@ const nested: Shape = {
   }),
 };
 
+const DEPTH = 12;
+const LEVELS = Array.from({ length: DEPTH }, (_, level) => level);
+const DEEPEST = LEVELS.map(() => 'inner').join('.');
+
+const deep: Shape = {
+  schema: record('Order', {
+    order_id: 'long',
+    ...COMMON,
+    inner: LEVELS.reduce<object>(
+      (inner, level) => (level ? ['null', record(`Level${level}`, { label: 'string', inner })] : inner),
+      record('Leaf', { score: ['null', 'double'] }),
+    ),
+  }),
+  checks: { key: ['order_id'], nulls: [`${DEEPEST}.score`], drift: [`${DEEPEST}.score`] },
+  stepMs: twoDays,
+  row: (index, random) => ({
+    order_id: keyNumber(index),
+    inner: LEVELS.reduce<object>(
+      (inner, level) => (level ? { label: pick(CHANNELS, random), inner } : inner),
+      { score: random.chance(0.05) ? null : random.next() },
+    ),
+  }),
+};
+
+/** As scattered as a random UUID, and the same for the same number. */
+function uuidOf(number: number): string {
+  const hex = [0x9e3779b1, 0x85ebca6b, 0xc2b2ae35, 0x27d4eb2f]
+    .map((odd) => (Math.imul(number + 1, odd) >>> 0).toString(16).padStart(8, '0'))
+    .join('');
+  return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-4${hex.slice(13, 16)}-a${hex.slice(17, 20)}-${hex.slice(20)}`;
+}
+
+const uuid: Shape = {
+  ...plain,
+  row: (index, random) => ({ ...plain.row(index, random), order_id: uuidOf(keyNumber(index)) }),
+};
+
 export const SHAPES = {
+  deep,
+  uuid,
+  composite: {
+    ...plain,
+    checks: { ...plain.checks, key: ['order_id', 'quantity', 'channel'] },
+  } satisfies Shape,
+  /** Every key is still within the duplicate horizon at the end. */
+  oneDay: { ...plain, stepMs: (rows) => (DAY_MS - WINDOW_MS) / rows } satisfies Shape,
   plain,
   wide,
   nested,
-  sparse: { ...plain, stepMs: () => 15 * MINUTE_MS } satisfies Shape,
+  sparse: { ...plain, stepMs: () => WINDOW_MS } satisfies Shape,
 };
 
 /** An account opens before its first order. One order in 2,000 names an account that never does. */

@@ -7,8 +7,9 @@ import avsc from 'avsc';
 import type { Bus } from '../src/bus/port.ts';
 import { BatchBuilder } from '../src/codecs/batch-builder.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../src/core/time/zone.ts';
-import { linesOf, printRow, SENTINEL, start } from './measure.ts';
+import { linesOf, SENTINEL, start } from './measure.ts';
 import { START_MS } from './shapes.ts';
+import { printRow, whole } from './table.ts';
 
 const SCHEMA = {
   type: 'record',
@@ -65,7 +66,7 @@ export async function takeover(bus: Bus, brokers: string, scratch: string, keys:
       await instances[at].end(signal);
       const seconds = ((await next.judging) - stoppedMs) / 1000;
       const note = signal === 'SIGKILL' ? `includes the session timeout of ${SESSION_SECONDS} s` : '';
-      printRow(`takeover after ${signal}`, [keys.toLocaleString('en'), seconds.toFixed(2)], note);
+      printRow(`takeover after ${signal}`, { Keys: whole(keys), Seconds: seconds.toFixed(2) }, note);
     }
   } finally {
     stop.abort();
