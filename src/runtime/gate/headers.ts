@@ -20,12 +20,20 @@ export interface GateMarks {
   readonly reason: string;
 }
 
+/** What a card's `tag` action puts on a window's rows. */
+export interface Tagging {
+  /** The checks that fired, as `name` or `name:column`. */
+  readonly tags: readonly string[];
+  readonly weight: number;
+}
+
 function header(name: string, text: string): Header {
   return [name, Buffer.from(text)];
 }
 
 /** Marks one partition's rows of one window. They differ only in the digits of their offset. */
 export class Marker {
+  private readonly tagged: readonly Header[];
   private readonly rest: Buffer;
   private encoded: Buffer = Buffer.alloc(0);
   private offset = Infinity;
@@ -37,7 +45,14 @@ export class Marker {
     private readonly partition: number,
     window: string,
     reason: string,
+    tagging?: Tagging,
   ) {
+    this.tagged = tagging
+      ? [
+          header('sentinel.tags', JSON.stringify(tagging.tags)),
+          header('sentinel.weight', String(tagging.weight)),
+        ]
+      : [];
     this.rest = encodeHeaders([header(WINDOW, window), header(REASON, reason)]);
   }
 
@@ -50,12 +65,15 @@ export class Marker {
       for (; encoded[digit] === ZERO + 9; digit--) encoded[digit] = ZERO;
       encoded[digit]++;
     } else {
-      const source = encodeHeaders([header(SOURCE, `${this.topic}:${this.partition}:${offset}`)]);
+      const source = encodeHeaders([
+        ...this.tagged,
+        header(SOURCE, `${this.topic}:${this.partition}:${offset}`),
+      ]);
       this.encoded = Buffer.concat([source, this.rest]);
       this.limit = 10 ** String(offset).length;
     }
     this.offset = offset;
-    return into.addCopy(cursor, this.encoded, NAMES.length);
+    return into.addCopy(cursor, this.encoded, this.tagged.length + NAMES.length);
   }
 }
 

@@ -4,6 +4,7 @@ import { visitRecords } from '../../codecs/record-batch.ts';
 import type { Table } from '../../core/contract/table.ts';
 import { noticeOf } from '../../core/engine/notice.ts';
 import { SentinelError } from '../../core/errors.ts';
+import { isHalted } from '../../core/policy/halt.ts';
 import { iso } from '../../core/time/duration.ts';
 import type { Outbox } from '../outbox.ts';
 import { FETCH_BYTES } from '../read.ts';
@@ -68,7 +69,7 @@ export class Mover {
     const { context, table, state } = this;
     const position = { topic: table.topic, partition, offset: state.positions[partition] };
     const judgedTo = state.judgedTo[partition];
-    if (position.offset >= judgedTo) return false;
+    if (position.offset >= judgedTo || isHalted(state.halted, partition)) return false;
     const script = state.scripts[partition];
     const stretch = await rebook(context, this.scanners, script, { position, judgedTo, throughMs });
     if (!stretch) return this.skipLost(partition);
@@ -156,7 +157,7 @@ export class Mover {
     const passes = window.fate === 'pass' && !broken;
     const released = passes && window.status !== 'OK' && window.status !== 'WARN';
     const reason = broken ? UNDECODABLE_REASON : released ? RELEASED_REASON : window.status;
-    const marker = new Marker(this.table.topic, partition, iso(window.startMs), reason);
+    const marker = new Marker(this.table.topic, partition, iso(window.startMs), reason, window.tagging);
     const builder = this.builderFor(passes ? 'clean' : 'quarantine', partition);
     return { window, broken, marker, builder, rows: 0 };
   }

@@ -3,10 +3,14 @@ import type { Bus } from '../../bus/port.ts';
 import type { Contract } from '../../core/contract/contract.ts';
 import type { Table } from '../../core/contract/table.ts';
 import { continueScript, type Script } from '../../core/engine/decisions.ts';
-import type { Status } from '../../core/events.ts';
+import type { Status, Verdict } from '../../core/events.ts';
+import { actionsAt, type Policy } from '../../core/policy/actions.ts';
+import type { Halt } from '../../core/policy/halt.ts';
+import { severityOf } from '../../core/policy/severity.ts';
 import type { JournalEntry } from '../state/journal.ts';
 import { readSlots } from '../state/store.ts';
 import { stateTopics } from '../state/topics.ts';
+import type { Tagging } from './headers.ts';
 
 export interface GateWindow {
   readonly startMs: number;
@@ -18,6 +22,7 @@ export interface GateWindow {
 export interface Routed extends GateWindow {
   /** What happens to its rows that are still in the input topic. */
   fate: 'pass' | 'hold' | 'discard';
+  readonly tagging?: Tagging;
 }
 
 export interface Held extends GateWindow {
@@ -25,6 +30,13 @@ export interface Held extends GateWindow {
   /** By partition: where the two output topics ended when its first row was held. */
   readonly quarantineFrom: readonly number[];
   readonly cleanFrom: readonly number[];
+}
+
+interface Phase {
+  readonly throughMs: number;
+  readonly clears: boolean;
+  /** What is halted once the rows before `throughMs` have moved. */
+  readonly halted?: Halt;
 }
 
 export interface GateState {
@@ -38,7 +50,9 @@ export interface GateState {
   /** Judged windows that may still have rows to move, in order. */
   windows: Routed[];
   /** Rows are moved up to a clearing, then the held ones, then the rest. That keeps them in order. */
-  phases: { throughMs: number; clears: boolean }[];
+  phases: Phase[];
+  /** The rows of these partitions stay in the input topic. */
+  halted: Halt;
   held: Held[];
   /** A release under way, and how far it has read the quarantine topic. */
   releasing: { windows: Held[]; offsets: number[] } | null;
@@ -57,16 +71,22 @@ export async function readGateState(
   settled: boolean,
 ): Promise<GateState> {
   const slots = await readSlots(bus, stateTopics(contract, table).gate, settled);
-  const lists = { scripts: [], positions: [], judgedTo: [], windows: [], phases: [], held: [] };
+  const lists = { scripts: [], positions: [], judgedTo: [], windows: [], phases: [], held: [], halted: [] };
   const counts = { journalOffset: 0, commandsOffset: 0, passed: 0, discarded: 0, undecodable: 0 };
-  return slots.get(GATE_SLOT)?.header<GateState>() ?? { topicId: null, releasing: null, ...lists, ...counts };
+  return {
+    topicId: null,
+    releasing: null,
+    ...lists,
+    ...counts,
+    ...slots.get(GATE_SLOT)?.header<GateState>(),
+  };
 }
 
 export function heldRows({ held, releasing, undecodable }: GateState): number {
   return [...held, ...(releasing?.windows ?? [])].reduce((sum, { rows }) => sum + rows, undecodable);
 }
 
-export function takeEntry(state: GateState, entry: JournalEntry): void {
+export function takeEntry(state: GateState, entry: JournalEntry, policy: Policy | undefined): void {
   if (entry.topicId !== state.topicId) {
     Object.assign(state, { topicId: entry.topicId, scripts: [], positions: [], judgedTo: [], windows: [] });
   }
@@ -79,19 +99,46 @@ export function takeEntry(state: GateState, entry: JournalEntry): void {
     if (!continues) state.positions[partition] = state.judgedTo[partition] = script.cursor.offset;
   });
   let throughMs = entry.fromMs;
+  let halted = state.phases.findLast((phase) => phase.halted)?.halted ?? state.halted;
   for (const step of entry.steps) {
+    if (String(step.halted ?? []) !== String(halted)) {
+      halted = step.halted ?? [];
+      state.phases.push({ throughMs: throughMs ?? Number.MIN_SAFE_INTEGER, clears: false, halted });
+    }
     if (step.cleared && throughMs !== null) state.phases.push({ throughMs, clears: true });
     if (!('verdict' in step)) continue;
     const { start, end, status, offsets } = step.verdict;
     throughMs = Date.parse(end);
     const fate = status === 'OK' || status === 'WARN' ? 'pass' : 'hold';
     if (offsets.length > 0)
-      state.windows.push({ startMs: Date.parse(start), endMs: throughMs, status, fate });
+      state.windows.push({
+        startMs: Date.parse(start),
+        endMs: throughMs,
+        status,
+        fate,
+        tagging: policy && taggingOf(step.verdict, policy),
+      });
     for (const { partition, to } of offsets)
       state.judgedTo[partition] = Math.max(state.judgedTo[partition], Number(to) + 1);
   }
   if (throughMs !== null) state.phases.push({ throughMs, clears: false });
-  state.phases = state.phases.filter(({ clears }, at, all) => clears || at === all.length - 1);
+  state.phases = state.phases.filter(
+    (phase, at, all) => phase.clears || phase.halted || at === all.length - 1,
+  );
+}
+
+/** Tags go on every row, so a window on which very many checks fired names only the first. */
+const MOST_TAGS = 16;
+
+function taggingOf({ checks }: Verdict, policy: Policy): Tagging | undefined {
+  const tags = checks.flatMap((result) => {
+    const severity = severityOf(result);
+    if (!severity || !actionsAt(policy, [severity]).includes('tag')) return [];
+    return result.column === undefined ? result.check : `${result.check}:${result.column}`;
+  });
+  return tags.length > 0
+    ? { tags: [...new Set(tags)].slice(0, MOST_TAGS), weight: policy.weight }
+    : undefined;
 }
 
 /** Decides the fate of held windows, and returns those of them that had rows in quarantine. */

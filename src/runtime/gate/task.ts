@@ -103,7 +103,7 @@ export class GateTask implements Task {
       const entry = blob.header<JournalEntry>();
       if (entry.topicId !== state.topicId) this.giveUpInput();
       else for (const at of entry.broken) this.mover.reportLost(at, entry.scripts[at].cursor.offset);
-      takeEntry(state, entry);
+      takeEntry(state, entry, this.table.policy);
       state.journalOffset = blob.next;
     }
     const moved = journal.next > this.journalOffset;
@@ -147,7 +147,7 @@ export class GateTask implements Task {
     if (topicId !== state.topicId) this.giveUpInput();
     const limit = this.context.fetchBytes ?? TRANSACTION_BYTES;
     while (state.phases.length > 0 && !state.releasing && outbox.bytes < limit) {
-      const [{ throughMs, clears }] = state.phases;
+      const [{ throughMs, clears, halted }] = state.phases;
       for (const partition of state.scripts.keys()) {
         if (!finished.has(partition) && !(await this.mover.route(partition, throughMs)))
           finished.add(partition);
@@ -155,6 +155,7 @@ export class GateTask implements Task {
       if (finished.size < state.scripts.length) continue;
       finished.clear();
       state.phases.shift();
+      state.halted = halted ?? state.halted;
       if (clears)
         decide(state, 'pass', ({ status, endMs }) => status === 'QUARANTINED' && endMs <= throughMs);
     }
