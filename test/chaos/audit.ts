@@ -1,9 +1,12 @@
 /** Holds what Java's read-committed consumer finds to the feed's ledger. Each audit returns what it found. */
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { Alert, QuarantineEvent, SentinelEvent, Verdict } from '../../src/core/events.ts';
 import type { EstateStatus } from '../../src/jobs/status.ts';
+import { assertAudited } from '../support/audit-oracle.ts';
 import { sentinel } from '../support/cli.ts';
-import { PARENT, TABLES } from './estate.ts';
+import { NAME, PARENT, TABLES } from './estate.ts';
 import type { Rig } from './faults.ts';
 import { type SeenRecord, textOf } from './witness.ts';
 
@@ -30,6 +33,7 @@ export async function* audit(rig: Rig, contract: string): AsyncGenerator<string>
     const own = verdicts.filter((verdict) => verdict.table === table);
     yield auditVerdicts(rig, table, input, own);
     yield await auditGate(rig, table, input, own, estate);
+    yield await auditChain(rig, contract, table, own);
   }
   yield await auditReplay(contract, verdicts);
 }
@@ -152,6 +156,28 @@ async function auditGate(
   const { rowsIn, passed, held } = estate.tables.find((each) => each.table === table)?.gate ?? {};
   assert.deepEqual([rowsIn, passed, held], [input.length, clean.length, input.length - clean.length]);
   return `${table}: ${direct.length} rows passed, ${clean.length - direct.length} released, ${held} held; each once, unchanged`;
+}
+
+async function auditChain(
+  { witness }: Rig,
+  contract: string,
+  table: string,
+  verdicts: Verdict[],
+): Promise<string> {
+  const linesOf = async (topic: string) =>
+    (await witness.read(`${NAME}.${topic}`))
+      .filter(({ key }) => textOf(key) === table)
+      .map(({ value }) => textOf(value));
+  const [entries, manifests] = [await linesOf(`audit.${table}`), await linesOf('releases')];
+  assert(manifests.length > 0, `${table} has no release, so releases went untested`);
+  const publicKey = readFileSync(
+    join(dirname(contract), 'sentinel-keys', `${JSON.parse(manifests[0]).key}.pub`),
+    'utf8',
+  );
+  assertAudited(table, { entries, manifests, publicKey }, verdicts);
+  const verified = await sentinel(['audit', 'verify', table, '-c', contract]);
+  assert.equal(verified.status, 0, verified.stdout + verified.stderr);
+  return `${table}: a chain of ${entries.length} entries holds each verdict once, and ${manifests.length} releases verify`;
 }
 
 async function auditReplay(contract: string, verdicts: Verdict[]): Promise<string> {

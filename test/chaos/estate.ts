@@ -2,6 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import avro from 'avsc';
+import { generateKeys } from '../../src/runtime/audit/keys.ts';
 
 export const NAME = 'chaos';
 export const PARENT = 'invoices';
@@ -46,8 +47,10 @@ export function writeContract(folder: string, brokers: readonly string[]): strin
     idle: '3s',
     clearAfter: 2,
     gate: true,
+    audit: { sealEvery: '10s' },
     tables: Object.fromEntries(tables),
   };
+  generateKeys(join(folder, 'sentinel-keys'));
   writeFileSync(join(folder, 'row.avsc'), JSON.stringify(SCHEMA));
   writeFileSync(join(folder, 'sentinel.yaml'), JSON.stringify(contract));
   return join(folder, 'sentinel.yaml');

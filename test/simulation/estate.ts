@@ -3,6 +3,7 @@ import type { Random } from '../../producers/estate/random.ts';
 import type { ContractInput } from '../../src/core/contract/schema.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../src/core/time/zone.ts';
 import { type Message, messageOf, type Row, UNDECODABLE_BYTES } from '../runtime/support/log.ts';
+import { KEYS } from './keys.ts';
 
 export const START_MS = Date.parse('2024-03-04T00:00:00Z');
 export const DAYS = 2;
@@ -54,6 +55,7 @@ export function randomEstate(random: Random): Estate {
   return {
     contract: {
       timezone: random.pick(['UTC', 'UTC', 'Asia/Kolkata']),
+      audit: { keys: KEYS, sealEvery: '12h' },
       tables: Object.fromEntries(feeds.map(({ name, settings }) => [name, settings])),
     },
     partitions: new Map(feeds.map(({ name, partitions }) => [name, partitions])),

@@ -5,7 +5,12 @@ import type { Verdict } from '../../src/core/events.ts';
 import { iso } from '../../src/core/time/duration.ts';
 import { replayIn } from '../../src/jobs/replay.ts';
 import { statusIn } from '../../src/jobs/status.ts';
+import { trustedKeysOf } from '../../src/runtime/audit/keys.ts';
+import { topicStore } from '../../src/runtime/audit/store.ts';
+import { verifyChain } from '../../src/runtime/audit/verify.ts';
 import { marksOf, readEvents, readTopic, recordsJudged, sum } from '../runtime/support/log.ts';
+import { assertAudited } from '../support/audit-oracle.ts';
+import { PUBLIC_KEY } from './keys.ts';
 import type { World } from './world.ts';
 
 /** Holds at every moment. */
@@ -33,12 +38,31 @@ export async function finalLaws(world: World, fetchBytes: number | undefined): P
     );
     const standing = table.static ? verdicts.slice(-1) : verdicts;
     assert.equal(recordsJudged(standing), world.recordsSent(table.topic), `${table.name}: tie-out`);
+    await chainHoldsEverything(world, table, verdicts);
     if (table.static) continue;
     for (const [at, { start }] of verdicts.slice(1).entries())
       assert.equal(start, verdicts[at].end, `${table.name}: windows follow each other`);
     await replayEqualsLive(world, table, verdicts, fetchBytes);
     if (table.gate) await gateFollowsVerdicts(world, table, verdicts);
   }
+}
+
+async function chainHoldsEverything({ bus, contract }: World, { name }: Table, verdicts: Verdict[]) {
+  const [entries, manifests, commands] = await Promise.all(
+    [`audit.${name}`, 'releases', 'commands'].map(async (topic) =>
+      (await readTopic(bus, `sentinel.${topic}`))
+        .flat()
+        .flatMap(({ key, value }) => (String(key) === name ? [String(value)] : [])),
+    ),
+  );
+  const chain = assertAudited(name, { entries, manifests, publicKey: PUBLIC_KEY }, verdicts);
+  assert.deepEqual(
+    chain.filter(({ result }) => result === 'requested').map(({ detail }) => detail.id),
+    commands.map((command) => JSON.parse(command).id),
+    `${name}: the chain against what people asked for`,
+  );
+  const { faults } = await verifyChain(topicStore(bus, contract), name, trustedKeysOf(contract));
+  assert.deepEqual(faults, [], `${name}: audit verify`);
 }
 
 async function replayEqualsLive(world: World, table: Table, live: Verdict[], fetchBytes: number | undefined) {

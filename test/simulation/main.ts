@@ -1,4 +1,5 @@
 /** npm run simulate [-- SEED... | FROM-TO...] */
+import { removeKeys } from './keys.ts';
 import { simulate } from './simulate.ts';
 
 const given = process.argv.length > 2 ? process.argv.slice(2) : ['1-1000'];
@@ -11,6 +12,7 @@ const seeds = given.flatMap((text) => {
   return Array.from({ length: Math.abs(to - from) + 1 }, (_, at) => Math.min(from, to) + at);
 });
 
+process.once('exit', removeKeys);
 const seen = new Map<string, number>();
 const failed: number[] = [];
 for (const [at, seed] of seeds.entries()) {

@@ -156,6 +156,9 @@ async function countOutcomes({ bus, contract }: World, seen: Map<string, number>
         ...(['late', 'badTime', 'tombstones'] as const).filter((kind) => verdict[kind] > 0),
       ]),
       ...quarantines.map(({ action }) => action),
+      ...(await readTopic(bus, 'sentinel.releases'))
+        .flat()
+        .flatMap(({ key }) => (String(key) === name ? ['sealed'] : [])),
     ];
     for (const outcome of outcomes) seen.set(outcome, (seen.get(outcome) ?? 0) + 1);
   }

@@ -1,8 +1,11 @@
-import { expect, test } from 'vitest';
+import { afterAll, expect, test } from 'vitest';
 import { FAULTS } from './faulty-bus.ts';
+import { removeKeys } from './keys.ts';
 import { simulate } from './simulate.ts';
 
 const SEEDS = 25;
+
+afterAll(removeKeys);
 
 test(`the first ${SEEDS} seeds keep every law, and between them meet every fault and outcome`, async () => {
   const seen = new Map<string, number>();
@@ -13,6 +16,6 @@ test(`the first ${SEEDS} seeds keep every law, and between them meet every fault
   }
   const outcomes = ['OK', 'CRITICAL', 'QUARANTINED', 'late', 'badTime', 'tombstones', 'undecodable'];
   expect(
-    [...FAULTS, ...outcomes, 'cleared', 'released', 'discarded'].filter((what) => !seen.has(what)),
+    [...FAULTS, ...outcomes, 'cleared', 'released', 'discarded', 'sealed'].filter((what) => !seen.has(what)),
   ).toEqual([]);
 });
