@@ -1,5 +1,5 @@
+import { nullTest } from '../../src/codecs/files/cells.ts';
 import { openRowSource } from '../../src/codecs/files/formats.ts';
-import { nullTest } from '../../src/codecs/files/scan.ts';
 import type { Cell, FileOptions, RowSource } from '../../src/codecs/files/source.ts';
 import { DEEPEST_NESTING, fileError } from '../../src/codecs/files/source.ts';
 import { Spelling } from '../../src/codecs/files/spelling.ts';

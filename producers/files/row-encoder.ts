@@ -2,7 +2,7 @@
 import { encodeDefault } from '../../src/codecs/avro/defaults.ts';
 import { type AvroType, branchesOf, type RecordType, type UnionType } from '../../src/codecs/avro/model.ts';
 import type { ByteWriter } from '../../src/codecs/files/byte-writer.ts';
-import { cellText } from '../../src/codecs/files/scan.ts';
+import { cellText } from '../../src/codecs/files/cells.ts';
 import {
   type Cell,
   type CellRecord,

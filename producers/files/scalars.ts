@@ -1,7 +1,7 @@
 /** Converts a cell to each Avro type that has no parts. Nothing is rounded, bar a float and a time's unit. */
 import type { EnumType, FixedType, Logical, PrimitiveType } from '../../src/codecs/avro/model.ts';
 import { type ByteWriter, isInt64, twosComplement } from '../../src/codecs/files/byte-writer.ts';
-import { cellText } from '../../src/codecs/files/scan.ts';
+import { cellText } from '../../src/codecs/files/cells.ts';
 import type { Cell } from '../../src/codecs/files/source.ts';
 import { parseTime } from '../../src/codecs/time-text.ts';
 import { DAY_MS, Zone } from '../../src/core/time/zone.ts';

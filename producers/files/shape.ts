@@ -1,8 +1,8 @@
 /** What kinds of value a table's files hold at each place. The inferred schema follows from it. */
 
 import { isInt64 } from '../../src/codecs/files/byte-writer.ts';
+import { cellText } from '../../src/codecs/files/cells.ts';
 import { plainInteger } from '../../src/codecs/files/number-text.ts';
-import { cellText } from '../../src/codecs/files/scan.ts';
 import type { Cell, CellRecord, RowCursor } from '../../src/codecs/files/source.ts';
 import { fileError } from '../../src/codecs/files/source.ts';
 import { NOTHING, type Span, TEXT } from '../../src/codecs/files/span.ts';

@@ -4,7 +4,7 @@ import { compileReader, type RowReader } from '../../src/codecs/avro/compile.ts'
 import { parseSchema } from '../../src/codecs/avro/parse-schema.ts';
 import { loadSchemaFile } from '../../src/codecs/avro/schema-file.ts';
 import { ByteWriter } from '../../src/codecs/files/byte-writer.ts';
-import { cellText } from '../../src/codecs/files/scan.ts';
+import { cellText } from '../../src/codecs/files/cells.ts';
 import type { RowCursor } from '../../src/codecs/files/source.ts';
 import { fileError } from '../../src/codecs/files/source.ts';
 import { TEXT, WHOLE } from '../../src/codecs/files/span.ts';

@@ -1,7 +1,6 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
-import { openTableFile, type TableFile } from '../codecs/files/index.ts';
-import { type Contract, requireColumns, tableOf } from '../core/contract/contract.ts';
-import { contractError } from '../core/contract/problems.ts';
+import type { TableFile } from '../codecs/files/index.ts';
+import { type Contract, tableOf } from '../core/contract/contract.ts';
 import { planOf, type Table } from '../core/contract/table.ts';
 import { freshScript } from '../core/engine/decisions.ts';
 import { StraySurvey } from '../core/engine/stray-survey.ts';
@@ -13,7 +12,7 @@ import type { ParentKeys } from '../core/keys/parent-index.ts';
 import { parentKeysOf } from '../core/keys/parent-keys.ts';
 import { addSeedKeys } from '../runtime/seed-keys.ts';
 import { type FileAudit, type FileAuditOptions, withFileAudit } from './audit-files.ts';
-import { type FilesOptions, tablesWithFiles, withFiles } from './files.ts';
+import { type FilesOptions, openFiles, tablesWithFiles, withFiles } from './files.ts';
 import { type ContractOptions, commandLine, type Listeners, loadContract } from './workspace.ts';
 
 export type CheckOptions = ContractOptions &
@@ -62,23 +61,6 @@ async function checkTables(options: CheckOptions): Promise<Summary> {
     );
   }
   return tally.summary(contract.tables.keys());
-}
-
-async function openFiles(contract: Contract, table: Table, paths: readonly string[]): Promise<TableFile[]> {
-  if (table.rules.time === null && !table.static) {
-    const message = 'a file has no record timestamps. Name a "time" column, or set "static: true".';
-    throw contractError([{ at: ['tables', table.name], message }], contract.locate);
-  }
-  const files: TableFile[] = [];
-  for (const path of paths) {
-    const file = await openTableFile(path, {
-      ...table.file,
-      wanted: table.mentions.map(({ column }) => column),
-    });
-    requireColumns(contract, table.mentions, file.columns, path);
-    files.push(file);
-  }
-  return files;
 }
 
 async function scanFiles(

@@ -1,6 +1,8 @@
+import { openTableFile, type TableFile } from '../codecs/files/index.ts';
 import { closeInputs, isStandardInput } from '../codecs/files/input.ts';
 import { expandPath } from '../codecs/files/paths.ts';
-import { type Contract, tableOf } from '../core/contract/contract.ts';
+import { type Contract, requireColumns, tableOf } from '../core/contract/contract.ts';
+import { contractError } from '../core/contract/problems.ts';
 import type { Table } from '../core/contract/table.ts';
 import { SentinelError } from '../core/errors.ts';
 
@@ -39,4 +41,25 @@ export function tablesWithFiles(
     const paths = given.get(table);
     return paths ? [{ table, paths }] : [];
   });
+}
+
+export async function openFiles(
+  contract: Contract,
+  table: Table,
+  paths: readonly string[],
+): Promise<TableFile[]> {
+  if (table.rules.time === null && !table.static) {
+    const message = 'a file has no record timestamps. Name a "time" column, or set "static: true".';
+    throw contractError([{ at: ['tables', table.name], message }], contract.locate);
+  }
+  const files: TableFile[] = [];
+  for (const path of paths) {
+    const file = await openTableFile(path, {
+      ...table.file,
+      wanted: table.mentions.map(({ column }) => column),
+    });
+    requireColumns(contract, table.mentions, file.columns, path);
+    files.push(file);
+  }
+  return files;
 }
