@@ -41,7 +41,13 @@ export interface FetchOptions {
   readonly maxBytes: number;
   /** How long to wait when no partition has anything new. */
   readonly waitMs: number;
+  /** Ends that wait early. */
+  readonly signal?: AbortSignal;
+  /** Gives memory that the batches may be views of. A caller that reuses it spares the garbage collector. */
+  readonly allocate?: Allocate;
 }
+
+export type Allocate = (bytes: number) => Buffer;
 
 export interface Fetched extends PartitionRange {
   /** Committed data only, checksums verified. The first may begin before the offset asked for. */

@@ -11,11 +11,13 @@ const SHORT_COPY_BYTES = 24;
 /** The same for a part of a buffer, whose native copy needs a view made first. */
 const SHORT_RANGE_BYTES = 200;
 const LENGTH_BYTES = 5;
+/** The most that stands before a record's key. */
+const RECORD_HEAD_BYTES = 32;
 
 /** Packs the records of one partition into batches. */
 export class BatchBuilder {
   private batches: Buffer[] = [];
-  private bytes = Buffer.allocUnsafe(1024);
+  private bytes: Buffer = Buffer.allocUnsafe(1024);
   private words = wordsOf(this.bytes);
   private at: number = AT.records;
   private count = 0;
@@ -84,7 +86,10 @@ export class BatchBuilder {
   }
 
   private endBatch(): void {
-    const batch = Buffer.from(this.bytes.subarray(0, this.at));
+    // A buffer that is nearly full is handed over, which spares a copy.
+    const full = this.bytes.length > BATCH_BYTES / 2 && this.at > this.bytes.length * 0.9;
+    const batch = full ? this.bytes.subarray(0, this.at) : Buffer.from(this.bytes.subarray(0, this.at));
+    if (full) this.use(Buffer.allocUnsafe(BATCH_BYTES + RECORD_HEAD_BYTES));
     batch.fill(0, 0, AT.records).fill(0xff, AT.producerId, AT.count);
     batch.writeInt32BE(batch.length - AT.leaderEpoch, AT.length);
     batch.writeInt32BE(-1, AT.leaderEpoch);
@@ -100,10 +105,16 @@ export class BatchBuilder {
   }
 
   private grow(length: number): void {
-    const larger = Buffer.allocUnsafe(Math.max(this.at + length, this.bytes.length * 2));
+    const larger = Buffer.allocUnsafe(
+      Math.max(this.at + length, Math.min(this.bytes.length * 4, BATCH_BYTES + RECORD_HEAD_BYTES)),
+    );
     this.bytes.copy(larger, 0, 0, this.at);
-    this.bytes = larger;
-    this.words = wordsOf(larger);
+    this.use(larger);
+  }
+
+  private use(bytes: Buffer): void {
+    this.bytes = bytes;
+    this.words = wordsOf(bytes);
   }
 
   private copy(source: Buffer, from: number, to: number): void {

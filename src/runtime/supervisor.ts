@@ -1,8 +1,9 @@
 /** Shares a role's tables with other instances through the group protocol, and runs this instance's share. */
-import { once } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 import { setTimeout as delay, setImmediate as yieldTurn } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { Membership } from '../bus/port.ts';
+import type { Table } from '../core/contract/table.ts';
 import { hasCode, SentinelError } from '../core/errors.ts';
 import { SECOND_MS } from '../core/time/zone.ts';
 import { RegistryOutage } from './schemas/registry-link.ts';
@@ -10,8 +11,13 @@ import type { Context, Role } from './task.ts';
 import { type Worker, workersFor } from './worker.ts';
 
 const SESSION_TIMEOUT_MS = 10 * SECOND_MS;
-/** The longest that a clock decision, a lost table or a stop request goes unnoticed. */
-const POLL_MS = 500;
+/** How long a table that gets no records waits before it looks at the clock, and whether it is still ours. */
+const LEAST_WAIT_MS = 500;
+const LONGEST_WAIT_MS = 10 * SECOND_MS;
+/** Many tables each wait longer, so that an idle instance looks about ten times a second in all. */
+const WAIT_PER_TABLE_MS = 100;
+/** A wait is no more than this share of the table's grace or idle time, which the clock measures. */
+const WAIT_SHARE = 1 / 20;
 const ASSIGNMENT_POLL_MS = 200;
 const LONGEST_BACKOFF_MS = 10 * SECOND_MS;
 /** Within the 10 s that Docker allows between SIGTERM and SIGKILL, with leaving the group added. */
@@ -51,7 +57,9 @@ export function takenError({ contract }: Context): SentinelError {
 /** Returns when the signal aborts or, in a run with `until`, when every table is done. */
 export async function supervise(supervision: Supervision, role: Role): Promise<void> {
   const { context } = supervision;
-  const workers = workersFor(context, [role]);
+  const stop = new AbortController();
+  setMaxListeners(0, stop.signal);
+  const workers = workersFor({ ...context, stopping: stop.signal }, [role]);
   if (workers.length === 0) return;
   const membership = await context.bus.join({
     group: role.group(context.contract),
@@ -61,7 +69,10 @@ export async function supervise(supervision: Supervision, role: Role): Promise<v
   try {
     await allOrNone(
       supervision,
-      workers.map((worker) => (each) => work(each, membership, worker)),
+      workers.map((worker) => (each) => {
+        each.signal.onabort = () => stop.abort();
+        return work(each, membership, worker);
+      }),
     );
   } finally {
     await membership.leave();
@@ -97,6 +108,7 @@ async function work(
 ): Promise<void> {
   const unit = worker.table.name;
   const log = runLog.child({ role: worker.role.name, table: unit });
+  const waitMs = idleWaitMs(context, worker.table);
   let failures = 0;
   let outage: RegistryOutage | undefined;
   while (!signal.aborted) {
@@ -115,7 +127,7 @@ async function work(
       await outage?.retry();
       outage = undefined;
       if (!worker.isOpen && !context.until) log.info('taking up the table');
-      if ((await worker.step(POLL_MS)) === 'done') break;
+      if ((await worker.step(waitMs)) === 'done') break;
       failures = 0;
       await yieldTurn();
     } catch (error) {
@@ -133,6 +145,12 @@ async function work(
   await worker.stop().catch((error: unknown) => {
     if (!hasCode(error, 'fenced')) throw error;
   });
+}
+
+function idleWaitMs({ contract, until }: Context, { rules, idleMs = Infinity }: Table): number {
+  const wantedMs = until ? 0 : contract.tables.size * WAIT_PER_TABLE_MS;
+  const allowedMs = Math.min(LONGEST_WAIT_MS, Math.min(rules.graceMs, idleMs) * WAIT_SHARE);
+  return Math.max(LEAST_WAIT_MS, Math.min(wantedMs, allowedMs));
 }
 
 async function pause(durationMs: number, signal: AbortSignal): Promise<void> {

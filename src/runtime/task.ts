@@ -28,6 +28,8 @@ export interface Context {
   };
   /** Carry out people's commands, and judge nothing new. */
   readonly commandsOnly?: boolean;
+  /** Ends a step's wait for records, because the run is to stop. */
+  readonly stopping?: AbortSignal;
   /** The most to fetch from one partition at a time. */
   readonly fetchBytes?: number;
 }
@@ -45,6 +47,8 @@ export interface Task {
   step(waitMs: number): Promise<StepResult>;
   /** Commits what is finished, ahead of a clean stop. */
   flush(): Promise<void>;
+  /** Waits for a commit that an earlier step left on its way. */
+  settled?(): Promise<void>;
 }
 
 /** A kind of work that instances share out by table. */

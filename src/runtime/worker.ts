@@ -40,8 +40,10 @@ export class Worker {
 
   /** Gives up the task without committing. */
   async drop(): Promise<void> {
-    const writer = this.open?.writer;
+    const { writer, task } = this.open ?? {};
     this.open = undefined;
+    // Its events are reported if it succeeds. If not, the next owner does that work again.
+    await task?.settled?.().catch(() => {});
     await writer?.close();
   }
 

@@ -82,17 +82,17 @@ class FolderLog implements EmbeddedLog {
     return existingTopic(this.store.current(), topic).retentionMs ?? Infinity;
   }
 
-  async fetch(positions: readonly Position[], { maxBytes, waitMs }: FetchOptions): Promise<Fetched[]> {
+  async fetch(positions: readonly Position[], options: FetchOptions): Promise<Fetched[]> {
     const { store } = this;
-    const deadlineMs = performance.now() + waitMs;
+    const deadlineMs = performance.now() + options.waitMs;
     await store.breathe();
     for (;;) {
       const results = store.read((state) =>
-        positions.map((at) => readPartition(store.files, state.partition(at), at.offset, maxBytes)),
+        positions.map((at) => readPartition(store.files, state.partition(at), at.offset, options)),
       );
       if (results.some(({ next, outOfRange }, at) => outOfRange || next > positions[at].offset))
         return results;
-      if (!(await store.changesBy(deadlineMs))) return results;
+      if (!(await store.changesBy(deadlineMs, options.signal))) return results;
     }
   }
 

@@ -1,6 +1,6 @@
 import { AT, parseBatch, type RecordBatch } from '../../codecs/record-batch.ts';
 import { hasCode } from '../../core/errors.ts';
-import type { Fetched } from '../port.ts';
+import type { Allocate, Fetched, FetchOptions } from '../port.ts';
 import { batchBytes, batchEnd, headerIsIntact } from './batch-header.ts';
 import { damaged, readAll } from './disk.ts';
 import type { Mark, SegmentFiles } from './segment-files.ts';
@@ -15,7 +15,7 @@ export function readPartition(
   files: SegmentFiles,
   partition: Partition | undefined,
   offset: number,
-  maxBytes: number,
+  { maxBytes, allocate }: FetchOptions,
 ): Fetched {
   const { start = 0, end = 0, segments = [] } = partition ?? {};
   const batches: RecordBatch[] = [];
@@ -24,7 +24,7 @@ export function readPartition(
   if (!outOfRange) {
     let at = firstEndingAfter(segments, offset);
     for (let room = maxBytes; at < segments.length && (room > 0 || batches.length === 0); at++) {
-      room -= new SegmentReader(files, segments[at]).read(next, room, batches);
+      room -= new SegmentReader(files, segments[at]).read(next, room, batches, allocate);
       next = batches[batches.length - 1].lastOffset + 1;
       if (next < segments[at].end) break;
     }
@@ -40,13 +40,18 @@ export class SegmentReader {
   ) {}
 
   /** Adds batches from the one that holds `offset` until `maxBytes` is reached, and returns their size. */
-  read(offset: number, maxBytes: number, batches: RecordBatch[]): number {
+  read(
+    offset: number,
+    maxBytes: number,
+    batches: RecordBatch[],
+    allocate: Allocate = Buffer.allocUnsafe,
+  ): number {
     const { file, end, bytes } = this.segment;
     const index = this.files.index(file);
     const from = index.resume.end === offset ? index.resume : this.seek(offset);
     const limit = from.position + Math.max(maxBytes, 1);
     const to = limit >= bytes ? { end, position: bytes } : this.walk(from, (_, at) => at >= limit);
-    const data = Buffer.allocUnsafe(to.position - from.position);
+    const data = allocate(to.position - from.position);
     this.fill(data, data.length, from.position);
     for (let at = 0; at < data.length; ) {
       const length = this.checkedLength(data, at, from.position + at);

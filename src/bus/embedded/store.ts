@@ -16,6 +16,7 @@ import { sweep } from './sweep.ts';
 /** Doubles each time that a transaction loses the lock, so that a slow one still gets through. */
 const FIRST_LEASE_MS = 1000;
 const POLL_MS = 20;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const YIELD_EVERY_MS = 10;
 
 /** Runs under the lock, perhaps more than once. It may write only where no reader looks yet. */
@@ -26,7 +27,9 @@ export class Store {
   private readonly journal: Journal;
   private known: LogState | undefined;
   private queue: Promise<unknown> = Promise.resolve();
-  private readonly waiters = new Set<() => void>();
+  /** Each with the version that it has seen. */
+  private readonly waiters = new Map<(changed: boolean) => void, number>();
+  private poller: NodeJS.Timeout | undefined;
   private yieldedAtMs = 0;
   private closed = false;
 
@@ -119,15 +122,24 @@ export class Store {
     this.yieldedAtMs = performance.now();
   }
 
-  /** Waits for the journal to move on. False at the deadline, or when the connection closes. */
-  async changesBy(deadlineMs: number): Promise<boolean> {
-    for (const { version } = this; this.version === version; this.current()) {
-      const leftMs = deadlineMs - performance.now();
-      if (!(leftMs > 0)) return false;
-      await this.pause(Math.min(leftMs, POLL_MS));
-      if (this.closed) return false;
-    }
-    return true;
+  /** Waits for the journal to move on. False at the deadline, at the signal, or when the connection closes. */
+  changesBy(deadlineMs: number, signal?: AbortSignal): Promise<boolean> {
+    const leftMs = deadlineMs - performance.now();
+    if (!(leftMs > 0) || signal?.aborted) return Promise.resolve(false);
+    return new Promise((resolve) => {
+      const finish = (changed: boolean): void => {
+        clearTimeout(timer);
+        signal?.removeEventListener('abort', giveUp);
+        this.waiters.delete(finish);
+        if (this.waiters.size === 0) clearInterval(this.poller);
+        resolve(changed);
+      };
+      const giveUp = (): void => finish(false);
+      const timer = setTimeout(giveUp, Math.min(leftMs, LONGEST_TIMER_MS));
+      signal?.addEventListener('abort', giveUp);
+      if (this.waiters.size === 0) this.poller = setInterval(() => this.poll(), POLL_MS);
+      this.waiters.set(finish, this.version);
+    });
   }
 
   close(): Promise<void> {
@@ -135,21 +147,20 @@ export class Store {
       this.closed = true;
       this.journal.close();
       this.files.forgetAll();
-      for (const wake of this.waiters) wake();
+      for (const finish of this.waiters.keys()) finish(false);
     });
   }
 
-  /** Ends early when this connection commits or closes. */
-  private pause(ms: number): Promise<void> {
-    return new Promise((resolve) => {
-      const wake = (): void => {
-        clearTimeout(timer);
-        this.waiters.delete(wake);
-        resolve();
-      };
-      const timer = setTimeout(wake, ms);
-      this.waiters.add(wake);
-    });
+  /** One look at the journal serves every waiter. */
+  private poll(): void {
+    let version = Number.NaN;
+    try {
+      this.current();
+      version = this.version;
+    } catch {
+      // Each waiter reads again, and so meets the failure itself.
+    }
+    for (const [finish, seen] of this.waiters) if (seen !== version) finish(true);
   }
 
   private hold(ticket: number, transaction: Transaction, seized: boolean): 'committed' | 'rotated' | 'lost' {
@@ -170,7 +181,7 @@ export class Store {
       this.files.forget(file);
       discard(this.files.path(file));
     }
-    for (const wake of this.waiters) wake();
+    for (const finish of this.waiters.keys()) finish(true);
     return 'committed';
   }
 }

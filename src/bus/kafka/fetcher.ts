@@ -18,8 +18,8 @@ export class Fetcher {
     this.watcher = new Watcher(cluster.pool);
   }
 
-  async fetch(positions: readonly Position[], { maxBytes, waitMs }: FetchOptions): Promise<Fetched[]> {
-    const deadlineMs = performance.now() + waitMs;
+  async fetch(positions: readonly Position[], options: FetchOptions): Promise<Fetched[]> {
+    const deadlineMs = performance.now() + options.waitMs;
     const action = `read ${nameTopics(positions.map((position) => position.topic))}`;
     const numbered = positions.map(({ topic, partition, offset }, index) => ({
       topic,
@@ -32,7 +32,7 @@ export class Fetcher {
         this.cluster.withLeaders(numbered, async (targets) => {
           const results = positions.map(outOfRange);
           const shares = [...groupBy(targets, (target) => target.leader).values()];
-          await allFinished(shares.map((share) => this.read(share, maxBytes, results)));
+          await allFinished(shares.map((share) => this.read(share, options, results)));
           return { results, targets };
         }),
       );
@@ -40,16 +40,17 @@ export class Fetcher {
       const hasNews = results.some(
         (result, index) => result.outOfRange || result.next > positions[index].offset,
       );
-      if (hasNews || leftMs <= 0 || !(await this.watcher.wait(targets, leftMs))) return results;
+      if (hasNews || leftMs <= 0 || !(await this.watcher.wait(targets, leftMs, options.signal)))
+        return results;
     }
   }
 
   /** Reads partitions that have one leader into their places in `results`. */
-  private async read(targets: readonly Target[], maxBytes: number, results: Fetched[]): Promise<void> {
+  private async read(targets: readonly Target[], options: FetchOptions, results: Fetched[]): Promise<void> {
     const listings = [...groupBy(targets, partitionKey).values()];
     const asked = listings.map((same) => same[0]);
     const again = listings.flatMap((same) => same.slice(1));
-    const request = fetchRequest(asked, maxBytes, 0);
+    const request = fetchRequest(asked, { ...options, waitMs: 0 });
     const answers = await this.cluster.pool.call('read', targets[0].leader, send(request));
     for (const target of asked) {
       const result = await interpret(target, answers.get(partitionKey(target)));
@@ -58,7 +59,7 @@ export class Fetcher {
       const crowdedOut = !result.outOfRange && result.next === target.offset && result.end > target.offset;
       if (crowdedOut && asked.length > 1) again.push(target);
     }
-    await allFinished(again.map((target) => this.read([target], maxBytes, results)));
+    await allFinished(again.map((target) => this.read([target], options, results)));
   }
 }
 

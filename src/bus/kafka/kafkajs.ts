@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
 import type { ISocketFactory } from 'kafkajs';
+import type { Allocate } from '../port.ts';
 import type { Tls } from './security.ts';
 import { openSocket } from './socket.ts';
 
@@ -17,6 +18,24 @@ export interface Encoder {
   writeString(value: string | null): this;
   writeUVarIntString(value: string | null): this;
   writeBytes(value: Buffer): this;
+  size(): number;
+  readonly buffer: Buffer;
+}
+
+/** Bytes that belong in a body at `at`, and go to the socket without being copied into it. */
+export interface Insert {
+  readonly at: number;
+  readonly bytes: Buffer;
+}
+
+export interface Outgoing {
+  readonly apiName: string;
+  readonly apiKey: number;
+  readonly apiVersion: number;
+  readonly body: Encoder;
+  readonly inserts?: readonly Insert[];
+  /** Memory for the answer. */
+  readonly allocate?: Allocate;
 }
 
 export const Encoder: new (sizeHint?: number) => Encoder = internal('protocol/encoder');
@@ -56,12 +75,8 @@ export interface Joined {
 /** One method for each request. None retries, and each throws the first error code in its answer. */
 export interface Broker {
   readonly versions: Record<number, { minVersion: number; maxVersion: number } | undefined>;
-  readonly connectionPool: {
-    send<T>(exchange: {
-      request: { apiKey: number; apiVersion: number; apiName: string; encode(): Encoder };
-      response: { decode(payload: Buffer): { answer: T }; parse(decoded: { answer: T }): T };
-    }): Promise<T>;
-  };
+  /** Returns the answer undecoded. */
+  exchange(request: Outgoing): Promise<Buffer>;
   connect(): Promise<void>;
   findGroupCoordinator(request: {
     groupId: string;
@@ -100,11 +115,18 @@ export interface Broker {
 
 interface Connection {
   chunks: Buffer[];
-  readonly requestQueue: { readonly pending: unknown[]; scheduleCheckPendingRequests(): void };
+  readonly socket: Socket;
+  readonly requestQueue: {
+    readonly pending: unknown[];
+    push(request: { entry: object; expectResponse: true; sendRequest(): void }): void;
+    scheduleCheckPendingRequests(): void;
+  };
+  nextCorrelationId(): number;
+  failIfNotConnected(): void;
   processData(chunk: Buffer): void;
 }
 
-const KafkajsBroker: new (options: object) => Broker = internal('broker');
+const KafkajsBroker: new (options: object) => Omit<Broker, 'exchange'> = internal('broker');
 const ConnectionPool: new (options: object) => { pool: Connection[] } = internal('network/connectionPool');
 
 const ignore = () => {};
@@ -152,8 +174,11 @@ interface BrokerOptions {
 
 /** A broker on exactly one connection, which runs no timer while idle. */
 export function createBroker({ onSocket, tls, ...options }: BrokerOptions): Broker {
+  let allocate: Allocate | undefined;
   const socketFactory: ISocketFactory = ({ host, port, onConnect }) => {
-    const socket = openSocket(host, port, tls, (frame) => {
+    const memory: Allocate = (bytes) => allocate?.(bytes) ?? Buffer.allocUnsafe(bytes);
+    const socket = openSocket({ host, port, tls }, memory, (frame) => {
+      allocate = undefined;
       connection.processData(frame);
       // It keeps the empty rest of the frame, and would copy the next one to join the two.
       connection.chunks = [];
@@ -175,5 +200,35 @@ export function createBroker({ onSocket, tls, ...options }: BrokerOptions): Brok
   const schedule = queue.scheduleCheckPendingRequests.bind(queue);
   queue.scheduleCheckPendingRequests = () => queue.pending.length > 0 && schedule();
 
-  return new KafkajsBroker({ connectionPool, logger });
+  return Object.assign(new KafkajsBroker({ connectionPool, logger }), {
+    exchange(request: Outgoing) {
+      allocate = request.allocate;
+      return exchange(connection, options.clientId, request);
+    },
+  });
+}
+
+/** In place of kafkajs's `send`, which copies each body twice into buffers that it grows as it goes. */
+function exchange(connection: Connection, clientId: string, request: Outgoing): Promise<Buffer> {
+  const { apiKey, apiName, apiVersion, body, inserts = [] } = request;
+  connection.failIfNotConnected();
+  const correlationId = connection.nextCorrelationId();
+  const head = new Encoder().writeInt32(0).writeInt16(apiKey).writeInt16(apiVersion);
+  const parts = [head.writeInt32(correlationId).writeString(clientId).buffer];
+  for (const [index, { at, bytes }] of inserts.entries())
+    parts.push(body.buffer.subarray(inserts[index - 1]?.at, at), bytes);
+  parts.push(body.buffer.subarray(inserts.at(-1)?.at));
+  parts[0].writeInt32BE(parts.reduce((size, part) => size + part.length, -4));
+  return new Promise((resolve, reject) => {
+    const answered = ({ payload }: { payload: Buffer }) => resolve(payload);
+    connection.requestQueue.push({
+      entry: { apiKey, apiName, apiVersion, correlationId, resolve: answered, reject },
+      expectResponse: true,
+      sendRequest() {
+        connection.socket.cork();
+        for (const part of parts) connection.socket.write(part);
+        connection.socket.uncork();
+      },
+    });
+  });
 }

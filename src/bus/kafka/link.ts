@@ -30,21 +30,15 @@ export function parseAddress(address: string): { host: string; port: number } {
 }
 
 /** Sends a request of our own. */
-export function send<Answer>({ body, decode, ...api }: Request<Answer>): Call<Answer> {
-  return (broker) => {
-    const { minVersion = 0, maxVersion = -1 } = broker.versions[api.apiKey] ?? {};
-    if (api.apiVersion < minVersion || api.apiVersion > maxVersion) {
-      const lack = `does not accept version ${api.apiVersion} of ${api.apiName}`;
+export function send<Answer>(request: Request<Answer>): Call<Answer> {
+  return async (broker) => {
+    const { apiKey, apiVersion, apiName } = request;
+    const { minVersion = 0, maxVersion = -1 } = broker.versions[apiKey] ?? {};
+    if (apiVersion < minVersion || apiVersion > maxVersion) {
+      const lack = `does not accept version ${apiVersion} of ${apiName}`;
       throw new SentinelError('usage', `The broker ${lack}. Use Apache Kafka 2.8 to 4.x, or its equal.`);
     }
-    return broker.connectionPool.send({
-      request: { ...api, encode: () => body },
-      // Boxed, because kafkajs reads a property of what is decoded, and an answer may be undefined.
-      response: {
-        decode: (payload) => ({ answer: decode(new Reader(payload)) }),
-        parse: ({ answer }) => answer,
-      },
-    });
+    return request.decode(new Reader(await broker.exchange(request)));
   };
 }
 

@@ -6,7 +6,7 @@ import type { Security } from './security.ts';
  * A broker serves a connection's requests one after another, so each call has a connection to itself. These
  * are the most that each kind of work opens to one broker; none ever waits for another kind.
  */
-const CONNECTIONS = { read: 4, watch: 1, write: 8, admin: 4, group: Number.POSITIVE_INFINITY };
+const CONNECTIONS = { read: 4, watch: 2, write: 8, admin: 4, group: Number.POSITIVE_INFINITY };
 
 export type Work = keyof typeof CONNECTIONS;
 

@@ -1,5 +1,6 @@
 import { connect, isIP, type Socket } from 'node:net';
 import { checkServerIdentity, connect as connectTls } from 'node:tls';
+import type { Allocate } from '../port.ts';
 import { SPEAKS_TLS } from './connection-faults.ts';
 import type { Tls } from './security.ts';
 
@@ -20,13 +21,12 @@ const KEEP_ALIVE_MS = 60_000;
  * A frame includes its size.
  */
 export function openSocket(
-  host: string,
-  port: number,
-  tls: Tls | undefined,
+  { host, port, tls }: { host: string; port: number; tls: Tls | undefined },
+  allocate: Allocate,
   onFrame: (frame: Buffer) => void,
 ): Socket {
   const prefix = Buffer.alloc(SIZE_BYTES);
-  let frame = prefix;
+  let frame: Buffer = prefix;
   let filled = 0;
   let answered = false;
 
@@ -46,7 +46,7 @@ export function openSocket(
       socket.destroy(new Error(alerted ? SPEAKS_TLS : NOT_KAFKA));
       return false;
     }
-    frame = Buffer.allocUnsafe(SIZE_BYTES + size);
+    frame = allocate(SIZE_BYTES + size);
     prefix.copy(frame);
     return true;
   };

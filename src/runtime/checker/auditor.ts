@@ -60,7 +60,10 @@ export class Auditor {
   finish(): LedgerState {
     const { contract, now } = this.context;
     if (this.dirty)
-      this.put(standingTopic(contract), JSON.stringify(standingOf(contract, this.table, this.ledger.state, now())));
+      this.put(
+        standingTopic(contract),
+        JSON.stringify(standingOf(contract, this.table, this.ledger.state, now())),
+      );
     this.dirty = false;
     return this.ledger.state;
   }
@@ -77,7 +80,8 @@ export class Auditor {
     let last = '';
     for await (const line of topicStore(bus, contract).manifests(this.table.name)) last = line;
     const read = readManifest(last, trustedKeysOf(contract));
-    const fault = read.manifest?.sha256 === hash ? read.fault : `is not the last on ${releasesTopic(contract)}`;
+    const fault =
+      read.manifest?.sha256 === hash ? read.fault : `is not the last on ${releasesTopic(contract)}`;
     if (fault) this.stored = { release, fault: `the manifest of release ${release} ${fault}` };
   }
 }

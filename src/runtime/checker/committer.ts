@@ -2,6 +2,7 @@
 import type { Writer } from '../../bus/port.ts';
 import type { SentinelEvent } from '../../core/events.ts';
 import { SECOND_MS } from '../../core/time/zone.ts';
+import { CommitLine } from '../commit-line.ts';
 import type { Checkpoint } from '../state/checkpoint.ts';
 import { writeSlot } from '../state/store.ts';
 import { stateTopics } from '../state/topics.ts';
@@ -17,6 +18,7 @@ const TRANSACTION_BYTES = 16 * 1024 * 1024;
 export type Moment = 'backlog' | 'drained' | 'last';
 
 export class Committer {
+  readonly line: CommitLine;
   private lastVerdict: Checkpoint['lastVerdict'];
   private judged: Pick<Checkpoint, 'judgedContents' | 'revisions'>;
   private committedMs: number;
@@ -26,10 +28,11 @@ export class Committer {
 
   constructor(
     private readonly parts: Parts,
-    private readonly writer: Writer,
+    writer: Writer,
     private readonly base: Checkpoint,
   ) {
     const { context, engine } = parts;
+    this.line = new CommitLine(context, writer);
     this.lastVerdict = base.lastVerdict;
     this.judged = {
       judgedContents: engine.table.static ? base.judgedContents : null,
@@ -74,6 +77,7 @@ export class Committer {
     return publisher?.dirty || this.movedFrom(this.committedOffsets) || this.needsCheckpoint(moment);
   }
 
+  /** It may still be on its way when this returns. */
   async commit(moment: Moment): Promise<void> {
     const { context, engine, publisher, outbox } = this.parts;
     const { table } = engine;
@@ -82,15 +86,10 @@ export class Committer {
     if (publisher?.dirty) publisher.write(context.now());
     const offsets = this.bookedOffsets();
     const positions = offsets.map((offset, partition) => ({ topic: table.topic, partition, offset }));
-    const { writes, events } = outbox.take();
-    await this.writer.commit(
-      writes,
-      positions.length > 0 ? { group: context.contract.name, positions } : undefined,
-    );
+    const group = positions.length > 0 ? { group: context.contract.name, positions } : undefined;
+    await this.line.send(outbox, group, () => table.static || this.track(tieOut));
     this.committedMs = context.now();
     this.committedOffsets = offsets;
-    for (const event of events) context.emit(event);
-    if (!table.static) this.track(tieOut);
   }
 
   /** Reading open windows again after a restart does not set them back. */

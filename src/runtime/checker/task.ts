@@ -10,6 +10,7 @@ import type { Parts } from './parts.ts';
 
 /** How often to look for added partitions or a replaced topic when there is nothing to commit. */
 const DESCRIBE_EVERY_MS = 10 * SECOND_MS;
+const WAITS_PER_DESCRIBE = 6;
 /** A static table is judged once its load has paused for this long. */
 const STATIC_PAUSE_MS = 2 * SECOND_MS;
 /** Closing yields after this many windows, so that heartbeats and other tables get their turn. */
@@ -53,7 +54,7 @@ export class CheckerTask implements Task {
     const progressMs = input.abreast && !engine.table.static ? closer.progressMs() : -Infinity;
     publisher?.report(input.offsets, progressMs, quiet);
 
-    const committed = await this.commitIfDue(finished ? 'last' : drained ? 'drained' : 'backlog');
+    const committed = await this.commitIfDue(finished ? 'last' : drained ? 'drained' : 'backlog', waitMs);
     if (committed === 'stale') return 'stale';
     this.busy = moved || !drained || closed || committed;
     const blocked = mayClose && !closed;
@@ -66,12 +67,18 @@ export class CheckerTask implements Task {
     await this.commitIfDue('last');
   }
 
+  settled(): Promise<void> {
+    return this.committer.line.settled();
+  }
+
   /** Nothing is committed on an old picture of the topic: a partition that it lacks would come out all late. */
-  private async commitIfDue(moment: Moment): Promise<boolean | 'stale'> {
+  private async commitIfDue(moment: Moment, waitMs = 0): Promise<boolean | 'stale'> {
+    const lookEveryMs = Math.max(DESCRIBE_EVERY_MS, WAITS_PER_DESCRIBE * waitMs);
     const due = this.committer.isDue(moment);
-    const lookDue = !this.parts.info || this.parts.context.now() - this.describedMs >= DESCRIBE_EVERY_MS;
+    const lookDue = !this.parts.info || this.parts.context.now() - this.describedMs >= lookEveryMs;
     if ((due || lookDue) && (await this.topicChanged())) return 'stale';
     if (due) await this.committer.commit(moment);
+    if (moment !== 'backlog') await this.settled();
     return due;
   }
 
@@ -126,7 +133,11 @@ export class CheckerTask implements Task {
     return {
       inputs,
       askedMs,
-      results: context.bus.fetch(positions, { maxBytes: context.fetchBytes ?? FETCH_BYTES, waitMs }),
+      results: context.bus.fetch(positions, {
+        maxBytes: context.fetchBytes ?? FETCH_BYTES,
+        waitMs,
+        signal: context.stopping,
+      }),
     };
   }
 

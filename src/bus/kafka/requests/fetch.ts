@@ -1,4 +1,4 @@
-import type { PartitionRange, Position } from '../../port.ts';
+import type { FetchOptions, PartitionRange, Position } from '../../port.ts';
 import { partitionKey } from '../collections.ts';
 import { refusal } from '../errors.ts';
 import { Encoder } from '../kafkajs.ts';
@@ -33,8 +33,7 @@ export interface PartitionData extends PartitionRange {
  */
 export function fetchRequest(
   targets: readonly FetchTarget[],
-  maxBytes: number,
-  waitMs: number,
+  { maxBytes, waitMs, allocate }: FetchOptions,
 ): Request<Map<string, PartitionData>> {
   const partitionBytes = Math.min(Math.max(maxBytes, 1), MAX_INT32);
   const body = new Encoder();
@@ -45,7 +44,7 @@ export function fetchRequest(
     body.writeInt32(leaderEpoch).writeInt64(offset).writeInt64(-1).writeInt32(partitionBytes);
   });
   body.writeInt32(0); // forgottenTopics
-  return { apiName: 'Fetch', apiKey: 1, apiVersion: 10, body, decode };
+  return { apiName: 'Fetch', apiKey: 1, apiVersion: 10, body, allocate, decode };
 }
 
 function decode(reader: Reader): Map<string, PartitionData> {

@@ -1,5 +1,5 @@
 import { partitionKey, type TopicPartition } from '../collections.ts';
-import { Encoder } from '../kafkajs.ts';
+import { Encoder, type Insert } from '../kafkajs.ts';
 import { type Reader, type Request, writePartitions } from './wire.ts';
 
 const ALL_REPLICAS = -1;
@@ -16,10 +16,13 @@ export function produceRequest(
   transactionalId: string | null,
   items: readonly (TopicPartition & { readonly batch: Buffer })[],
 ): Request<Map<string, Outcome>> {
-  const body = new Encoder(items.reduce((bytes, { batch }) => bytes + batch.length, 512));
+  const body = new Encoder();
+  const inserts: Insert[] = [];
   body.writeString(transactionalId).writeInt16(ALL_REPLICAS).writeInt32(REPLICATION_TIMEOUT_MS);
-  writePartitions(body, items, ({ batch }) => body.writeBytes(batch));
-  return { apiName: 'Produce', apiKey: 0, apiVersion: 8, body, decode };
+  writePartitions(body, items, ({ batch }) =>
+    inserts.push({ at: body.writeInt32(batch.length).size(), bytes: batch }),
+  );
+  return { apiName: 'Produce', apiKey: 0, apiVersion: 8, body, inserts, decode };
 }
 
 function decode(reader: Reader): Map<string, Outcome> {

@@ -4,13 +4,9 @@
  */
 import { readInt64 } from '../../../codecs/record-batch.ts';
 import { byTopic, type TopicPartition } from '../collections.ts';
-import type { Encoder } from '../kafkajs.ts';
+import type { Encoder, Outgoing } from '../kafkajs.ts';
 
-export interface Request<Answer> {
-  readonly apiName: string;
-  readonly apiKey: number;
-  readonly apiVersion: number;
-  readonly body: Encoder;
+export interface Request<Answer> extends Outgoing {
   decode(reader: Reader): Answer;
 }
 
