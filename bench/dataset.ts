@@ -63,7 +63,7 @@ export class Dataset {
   }
 
   /** The `tables` of a contract, with `orders` added to what it says of them. */
-  tables(orders: object = {}, prefix = ''): object {
+  tables(orders: object = {}, prefix = ''): Record<string, object> {
     const common = (table: TableName) => ({
       topic: this.topic(table),
       schema: this.path(table, 'avsc'),

@@ -2,6 +2,8 @@
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { Bench } from './bench.ts';
+import { contest } from './contest.ts';
+import { CONTESTS } from './contests.ts';
 import { dailySeeds, demo } from './demo.ts';
 import { formats } from './formats.ts';
 import { init } from './init.ts';
@@ -9,6 +11,7 @@ import { latency } from './latency.ts';
 import { manyTables } from './many-tables.ts';
 import { operations } from './operations.ts';
 import { payloads } from './payloads.ts';
+import { RATIO_NAMES } from './peers.ts';
 import { startUp } from './start-up.ts';
 import { print, printHeading } from './table.ts';
 import { takeover } from './takeover.ts';
@@ -41,7 +44,24 @@ function count(flag: 'rows' | 'runs', least: number): number {
 const bench = new Bench(count('rows', 10_000), count('runs', 1));
 const { scratch, rows, runs } = bench;
 
+const ratios = Object.fromEntries(RATIO_NAMES.map((name): [string, number | null] => [name, null]));
+
+/** A contest goes by its own name with all its peers, or by one peer's with that peer alone. */
+const contests = Object.entries(CONTESTS).flatMap(([name, each]) => [
+  { name, each, peers: each.peers },
+  ...(each.headline ? each.peers.map((peer) => ({ name: peer.name, each, peers: [peer] })) : []),
+]);
+
 const SECTIONS: Record<string, () => Promise<void> | void> = {
+  ...Object.fromEntries(
+    contests.map(({ name, each, peers }) => [
+      name,
+      async () => {
+        const found = await contest(bench, each, peers);
+        if (each.headline) Object.assign(ratios, found);
+      },
+    ]),
+  ),
   latency: () => latency(bench),
   tables: () => manyTables(bench),
   help: startUp,
@@ -60,6 +80,14 @@ const SECTIONS: Record<string, () => Promise<void> | void> = {
   'daily-seeds': dailySeeds,
 };
 
+/** With --json, only what the ratios need. */
+const DEFAULT = [
+  'kafka',
+  'json',
+  'csv',
+  ...(values.json ? [] : ['parquet', 'latency', 'tables', 'help', 'writing']),
+];
+
 const unknown = positionals.find((name) => !Object.hasOwn(SECTIONS, name));
 if (unknown) refuse(`There is no section "${unknown}". Choose from: ${Object.keys(SECTIONS).join(', ')}.`);
 
@@ -67,10 +95,11 @@ if (unknown) refuse(`There is no section "${unknown}". Choose from: ${Object.key
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit(2));
 print(`Node ${process.version}, ${cpus().length} x ${cpus()[0].model}; --rows ${rows} --runs ${runs}`);
 try {
-  for (const name of positionals.length > 0 ? positionals : ['help']) {
+  for (const name of positionals.length > 0 ? positionals : DEFAULT) {
     printHeading(name);
     await SECTIONS[name]();
   }
 } finally {
   await bench.close();
 }
+if (values.json) console.log(JSON.stringify({ ratios }));
