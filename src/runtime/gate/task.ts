@@ -4,6 +4,7 @@ import { recordsOf } from '../../codecs/record-batch.ts';
 import { counted } from '../../core/checks/wording.ts';
 import type { Table } from '../../core/contract/table.ts';
 import { iso } from '../../core/time/duration.ts';
+import { CommitLine } from '../commit-line.ts';
 import { Outbox } from '../outbox.ts';
 import { FETCH_BYTES } from '../read.ts';
 import { BlobAssembler } from '../state/blob.ts';
@@ -30,6 +31,7 @@ export function gateGroup({ name }: Context['contract']): string {
 
 export class GateTask implements Task {
   private readonly mover: Mover;
+  private readonly line: CommitLine;
   private readonly topics: ReturnType<typeof stateTopics>;
   private readonly assembler: BlobAssembler;
   /** Ahead of the stored offset while an entry has been read in part. */
@@ -40,12 +42,13 @@ export class GateTask implements Task {
   private constructor(
     private readonly context: Context,
     private readonly table: Table,
-    private readonly writer: Writer,
+    writer: Writer,
     private readonly state: GateState,
     private readonly outbox: Outbox,
     private readonly commands: CommandFeed,
   ) {
     this.mover = new Mover(context, table, state, outbox);
+    this.line = new CommitLine(context, writer);
     this.topics = stateTopics(context.contract, table);
     this.assembler = new BlobAssembler(this.topics.journal);
     this.journalOffset = state.journalOffset;
@@ -71,14 +74,24 @@ export class GateTask implements Task {
       if (result) return result;
     }
     const topicId = await this.mover.prepare();
-    if (state.releasing) await this.mover.release(state.releasing);
+    const { releasing } = state;
+    if (releasing) await this.mover.release(releasing);
     else await this.runPhases(topicId);
     await this.commit(topicId === state.topicId);
+    // Only more of the same work may overlap the commit: a release must see every held row.
+    const goesOn = state.releasing ? releasing : !releasing && state.phases.length > 0;
+    if (!goesOn) await this.settled();
     return 'busy';
   }
 
   /** Every step commits. */
-  async flush(): Promise<void> {}
+  flush(): Promise<void> {
+    return this.settled();
+  }
+
+  settled(): Promise<void> {
+    return this.line.settled();
+  }
 
   /** Takes in verdicts and commands. Undefined if they have changed the state. */
   private async follow(waitMs: number): Promise<StepResult | undefined> {
@@ -90,6 +103,7 @@ export class GateTask implements Task {
     const [journal, asked] = await context.bus.fetch(positions, {
       maxBytes: FETCH_BYTES,
       waitMs: context.until ? 0 : waitMs,
+      signal: context.stopping,
     });
     if (journal.outOfRange || asked.outOfRange) return 'stale';
     // Commands are about windows that were held when they were given, so they come before newer verdicts.
@@ -172,12 +186,7 @@ export class GateTask implements Task {
     const { context, table, state, outbox } = this;
     state.commandsOffset = this.commands.offset;
     writeSlot(outbox, this.topics.gate, GATE_SLOT, state);
-    const { writes, events } = outbox.take();
     const positions = state.positions.map((offset, partition) => ({ topic: table.topic, partition, offset }));
-    await this.writer.commit(
-      writes,
-      inputExists ? { group: gateGroup(context.contract), positions } : undefined,
-    );
-    for (const event of events) context.emit(event);
+    await this.line.send(outbox, inputExists ? { group: gateGroup(context.contract), positions } : undefined);
   }
 }
