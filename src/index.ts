@@ -19,16 +19,26 @@ export {
 export type { AuditOptions } from './jobs/audit-place.ts';
 export { type CheckOptions, check } from './jobs/check.ts';
 export { type DemoOptions, type DemoResult, demo } from './jobs/demo.ts';
+export { type DigestOptions, digest } from './jobs/digest.ts';
 export { type DoctorReport, doctor } from './jobs/doctor.ts';
 export { type DoctorOptions, setupCommands } from './jobs/doctor-commands.ts';
 export type { Diagnosis } from './jobs/doctor-findings.ts';
 export { type Follower, type FollowOptions, follow, type Serving } from './jobs/follow.ts';
 export { type InferredTable, type InitOptions, type InitResult, init } from './jobs/init.ts';
 export { type LintOptions, type LintResult, lint } from './jobs/lint.ts';
+export {
+  type PagerOptions,
+  type PagerResult,
+  type PagerTestOptions,
+  type PagerTestResult,
+  pager,
+  pagerTest,
+} from './jobs/pager.ts';
 export { type ProduceOptions, produce } from './jobs/produce.ts';
 export { type ReleaseOptions, type ReleaseResult, release } from './jobs/release.ts';
 export { type Difference, type ReplayOptions, type ReplayResult, replay } from './jobs/replay.ts';
 export { type RunOptions, run } from './jobs/run.ts';
+export { type SilenceRequest, silence, silences, unsilence } from './jobs/silences.ts';
 export {
   type DecisionOptions,
   type DecisionResult,
@@ -47,3 +57,7 @@ export {
 } from './jobs/status.ts';
 export type { AuditEntry, Manifest, Standing, TrustedRelease } from './runtime/audit/records.ts';
 export type { AuditFault, ChainReport } from './runtime/audit/verify.ts';
+export type { Digest, DigestFinding, DigestQuarantine } from './sinks/digest.ts';
+export type { Delivery } from './sinks/lane.ts';
+export type { Silence } from './sinks/silences.ts';
+export type { PagerAlert } from './sinks/sink.ts';

@@ -79,7 +79,9 @@ export async function produceCommand(
   );
 }
 
-export async function runCommand(flags: Flags & Pick<jobs.RunOptions, 'untilEnd' | 'only'>): Promise<void> {
+export async function runCommand(
+  flags: Flags & Pick<jobs.RunOptions, 'untilEnd' | 'only' | 'listen'>,
+): Promise<void> {
   const { terminal, style, listeners } = begin(flags, !flags.untilEnd);
   const signal = terminal.stopSignal();
   const job = jobs.run({ ...flags, ...listeners, signal });

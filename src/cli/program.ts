@@ -5,6 +5,7 @@ import { Command, Option } from 'commander';
 import { DEFAULT_PROBABILITIES } from '../../producers/estate/settings.ts';
 import { addAuditCommands } from './audit-flags.ts';
 import { brokerList, collect, count, number, offsetRanges, share } from './flags.ts';
+import { addPagerCommands, listenOption } from './pager-flags.ts';
 import { addProofCommands } from './proof-flags.ts';
 
 const commands = () => import('./commands.ts');
@@ -86,7 +87,10 @@ export function createProgram(): Command {
   onBus('run', 'judge topics, and publish verdicts, alerts and quarantine events')
     .option('--until-end', 'read to the end offsets seen at the start, then exit')
     .addOption(new Option('--only <role>', 'run one role alone').choices(['checker', 'gate']))
+    .addOption(listenOption())
     .action(async (flags) => (await commands()).runCommand(flags));
+
+  addPagerCommands(onBus);
 
   onBus('replay', 'judge past windows again; pages nobody')
     .option('--day <date>', "YYYY-MM-DD, in the table's time zone")

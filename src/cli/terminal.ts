@@ -54,6 +54,11 @@ export class Terminal {
     return controller.signal;
   }
 
+  /** Prints something that is no event, as it happens. */
+  say(line: object, text: string | undefined): void {
+    this.print(this.json ? JSON.stringify(line) : text);
+  }
+
   renderReport(): string {
     return this.live ? '' : this.report.render(this.style);
   }

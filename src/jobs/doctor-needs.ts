@@ -11,7 +11,9 @@ import {
   auditTopics,
   commandTopic,
   gatedTopics,
+  onCallTopics,
   ownTopics,
+  pagerGroup,
   releasesTopic,
   standingTopic,
   stateTopics,
@@ -26,6 +28,9 @@ const USES = [
   'release',
   'audit',
   'follow',
+  'pager',
+  'silence',
+  'digest',
   'produce',
   'doctor',
 ] as const;
@@ -74,6 +79,8 @@ function needsOf(contract: Contract): Record<Use, Grant[]> {
   );
   const { verdicts, alert, quarantine, notices, schemas } = contract.topics;
   const events = [verdicts, alert, quarantine, notices];
+  const { heartbeats, pager, silences } = onCallTopics(contract);
+  const digest = topics([verdicts, ...kept('state', tables), ...kept('gate', gated)], 'Read');
   const commands = [commandTopic(contract)];
   const parents = tables.filter((table) => table.asParent);
   const history = [...kept('journal', windowed), ...kept('keys', parents)];
@@ -92,7 +99,7 @@ function needsOf(contract: Contract): Record<Use, Grant[]> {
     ...topics(events, 'Write'),
     ...topics(commands, 'Read'),
     ...topics([...kept('state', tables), ...history, ...kept('gate', gated), ...held], 'Read', 'Write'),
-    ...topics(clean, 'Write'),
+    ...topics([...clean, heartbeats], 'Write'),
     ...topics([...auditTopics(contract), standingTopic(contract)], 'Write'),
     ...topics([releasesTopic(contract)], 'Read'),
     ...groups(
@@ -130,6 +137,15 @@ function needsOf(contract: Contract): Record<Use, Grant[]> {
     ],
     audit: topics([...kept('state', tables), ...kept('audit', tables), releasesTopic(contract)], 'Read'),
     follow: topics([standingTopic(contract)], 'Read'),
+    pager: [
+      ...digest,
+      ...topics([alert, heartbeats, silences], 'Read'),
+      ...topics([pager], 'Read', 'Write'),
+      ...groups([pagerGroup(contract)], 'Read'),
+      ...writers([pagerGroup(contract)], 'Write'),
+    ],
+    silence: topics([silences], 'Read', 'Write'),
+    digest,
     produce: [
       ...topics(inputs(tables), 'Write'),
       ...topics(inputs(tables.filter(({ schedule }) => schedule)), 'DescribeConfigs'),
@@ -154,8 +170,11 @@ export interface KeptTopic extends TopicSpec {
 /** Every topic that a contract writes, apart from its inputs. */
 export function keptTopics(contract: Contract): KeptTopic[] {
   const gated = [...contract.tables.values()].filter((table) => table.gate);
+  const { pager, silences } = onCallTopics(contract);
+  const paging = contract.paging.routes.length > 0 ? [pager, silences] : [];
   return [
     ...ownTopics(contract),
+    ...paging.map((name) => ({ name, partitions: 1, compact: true })),
     { name: contract.topics.schemas, partitions: 1, compact: true },
     ...gated.flatMap((table) => [
       { name: gatedTopics(table).clean, mirrors: table.topic },

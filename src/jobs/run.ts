@@ -2,6 +2,9 @@ import { checker } from '../../consumers/checker.ts';
 import { gate } from '../../consumers/gate.ts';
 import { SentinelError } from '../core/errors.ts';
 import type { Summary } from '../core/events.ts';
+import { checkerMetrics } from '../runtime/health/checker-metrics.ts';
+import { type ListenOptions, withEndpoints } from '../runtime/health/endpoints.ts';
+import { Monitor } from '../runtime/health/monitor.ts';
 import { ownTopics } from '../runtime/state/topics.ts';
 import {
   allOrNone,
@@ -21,7 +24,7 @@ import {
   withContext,
 } from './workspace.ts';
 
-export interface RunOptions extends ContractOptions, BusOptions, Listeners {
+export interface RunOptions extends ContractOptions, BusOptions, Listeners, ListenOptions {
   /** Read to the end offsets seen at the start, then return. */
   readonly untilEnd?: boolean;
   /** Run one role alone. Default: the checker, and the gate for tables that have one. */
@@ -35,13 +38,17 @@ export function run(options: RunOptions): Promise<Summary> {
   return withContext(options, async (opened) => {
     const { contract, tally } = opened;
     const roles = [checker, gate].filter(({ name }) => (options.only ?? name) === name);
-    const context = { ...opened, onRead: progressOf('catching up', options) };
+    const monitor = new Monitor({ ...opened, onRead: progressOf('catching up', options) });
     const supervision = {
-      context,
+      context: monitor.context,
       log: options.log ?? SILENT,
       signal: options.signal ?? new AbortController().signal,
     };
-    await stoppingInTime(supervision, (options.untilEnd ? runToEnd : runLive)(supervision, roles));
+    const work = () => (options.untilEnd ? runToEnd : runLive)(supervision, roles);
+    const probes = { metrics: () => checkerMetrics(monitor), problems: () => monitor.problems() };
+    await withEndpoints(options, { name: contract.name, probes, log: supervision.log }, () =>
+      stoppingInTime(supervision, monitor.beatDuring(supervision, work)),
+    );
     return tally.summary(contract.tables.keys());
   });
 }

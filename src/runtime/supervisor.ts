@@ -29,7 +29,7 @@ export interface Supervision {
   readonly signal: AbortSignal;
 }
 
-function sessionTimeoutMs({ contract }: Context): number {
+export function sessionTimeoutMs({ contract }: Context): number {
   return contract.kafka?.sessionTimeout ?? SESSION_TIMEOUT_MS;
 }
 
@@ -66,6 +66,7 @@ export async function supervise(supervision: Supervision, role: Role): Promise<v
     units: workers.map(({ table }) => ({ id: table.name, topic: table.topic })),
     sessionTimeoutMs: sessionTimeoutMs(context),
   });
+  context.onJoin?.(role, membership);
   try {
     await allOrNone(
       supervision,

@@ -2,9 +2,18 @@ import type { Bus, Membership, TopicInfo, Writer } from '../bus/port.ts';
 import type { Contract } from '../core/contract/contract.ts';
 import type { Table } from '../core/contract/table.ts';
 import type { Tally } from '../core/engine/tally.ts';
-import type { SentinelEvent } from '../core/events.ts';
+import type { SentinelEvent, Status } from '../core/events.ts';
 import type { Parts } from './checker/parts.ts';
 import type { SchemaCatalog } from './schemas/index.ts';
+
+/** A table's checker after a step. */
+export interface Step {
+  readonly parts: Parts;
+  /** Of its last verdict. */
+  readonly status: Status | undefined;
+  /** A run with `until` has finished the table. */
+  readonly done: boolean;
+}
 
 /** What the tasks of one run share. */
 export interface Context {
@@ -18,8 +27,7 @@ export interface Context {
   replayCommand(table: string, start: string, end: string): string;
   /** Records that were read, and how many more the topic holds. */
   onRead?(table: string, records: number, behind: number): void;
-  /** A table's checker has taken a step. `done` is set when a run with `until` has finished the table. */
-  onStep?(parts: Parts, done: boolean): void;
+  onStep?(step: Step): void;
   onJoin?(role: Role, membership: Membership): void;
   /** Set for a run that stops at the end offsets it saw at its start. */
   readonly until?: {

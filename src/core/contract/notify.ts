@@ -101,6 +101,7 @@ export type Maintenance = z.output<typeof maintenance>;
 
 export interface Paging {
   readonly routes: readonly Route[];
+  readonly timezone: string;
   readonly zone: Zone;
   /** The time of day. These three are undefined when turned off. */
   readonly digestAtMs: number | undefined;
@@ -116,12 +117,14 @@ interface Given {
   readonly tables: Record<string, { owner?: string }>;
 }
 
-export function buildPaging({ notify, pager, timezone }: Given): Paging {
+export function buildPaging({ notify, pager, ...contract }: Given): Paging {
+  const timezone = pager.timezone ?? contract.timezone ?? 'UTC';
   const unlessOff = (given: number | false | undefined, fallback: number) =>
     given === false ? undefined : (given ?? fallback);
   return {
     routes: notify,
-    zone: Zone.named(pager.timezone ?? timezone ?? 'UTC'),
+    timezone,
+    zone: Zone.named(timezone),
     digestAtMs: unlessOff(pager.digest, 9 * HOUR_MS + 5 * MINUTE_MS),
     deadAfterMs: unlessOff(pager.deadAfter, 3 * MINUTE_MS),
     behindAfterMs: unlessOff(pager.behindAfter, 15 * MINUTE_MS),

@@ -19,7 +19,7 @@ export type Moment = 'backlog' | 'drained' | 'last';
 
 export class Committer {
   readonly line: CommitLine;
-  private lastVerdict: Checkpoint['lastVerdict'];
+  lastVerdict: Checkpoint['lastVerdict'];
   private judged: Pick<Checkpoint, 'judgedContents' | 'revisions'>;
   private committedMs: number;
   private committedOffsets: readonly number[];

@@ -25,3 +25,8 @@ export interface Parts {
   /** The topic as it was when the checker opened. */
   readonly info: TopicInfo | undefined;
 }
+
+/** Whether the backlog that the checker started with is enough to close the window. */
+export function isBackfill({ engine: { table }, input }: Parts, window: number): boolean {
+  return table.grid.startOf(window + 1) + table.rules.graceMs <= (input.caughtUpAtMs ?? Infinity);
+}

@@ -6,7 +6,7 @@ import { FETCH_BYTES } from '../read.ts';
 import { stateTopics } from '../state/topics.ts';
 import type { StepResult, Task } from '../task.ts';
 import type { Committer, Moment } from './committer.ts';
-import type { Parts } from './parts.ts';
+import { isBackfill, type Parts } from './parts.ts';
 
 /** How often to look for added partitions or a replaced topic when there is nothing to commit. */
 const DESCRIBE_EVERY_MS = 10 * SECOND_MS;
@@ -59,7 +59,11 @@ export class CheckerTask implements Task {
     this.busy = moved || !drained || closed || committed;
     const blocked = mayClose && !closed;
     const result = this.busy ? 'busy' : finished && !blocked ? 'done' : 'idle';
-    context.onStep?.(this.parts, result === 'done');
+    context.onStep?.({
+      parts: this.parts,
+      status: this.committer.lastVerdict?.status,
+      done: result === 'done',
+    });
     return result;
   }
 
@@ -149,8 +153,8 @@ export class CheckerTask implements Task {
   }
 
   private async closeWindows(seen: Observation): Promise<boolean> {
-    const { context, engine, closer, input, journal, parents } = this.parts;
-    const { grid, rules } = engine.table;
+    const { context, engine, closer, journal, parents } = this.parts;
+    const { grid } = engine.table;
     let journalLocated = false;
     let closed = 0;
     for (; closed < WINDOWS_PER_STEP && !this.committer.full; closed++) {
@@ -164,7 +168,7 @@ export class CheckerTask implements Task {
       const endMs = grid.startOf(window + 1);
       const closing = {
         idle: endMs <= (closer.state.idleThroughMs ?? -Infinity),
-        backfill: endMs + rules.graceMs <= (input.caughtUpAtMs ?? Infinity),
+        backfill: isBackfill(this.parts, window),
         attestation: this.parts.auditor.attestation(),
       };
       const views = parents.map((feed) => feed.view(window));

@@ -66,6 +66,17 @@ export function ownTopics(contract: Contract): TopicSpec[] {
     { name: commandTopic(contract), partitions: 1, retentionMs: Infinity },
     ...auditTopics(contract).map((name) => ({ name, partitions: 1, retentionMs: Infinity })),
     { name: standingTopic(contract), partitions: 1, compact: true },
-    ...state.map((name) => ({ name, partitions: 1, compact: true })),
+    ...[...state, onCallTopics(contract).heartbeats].map((name) => ({ name, partitions: 1, compact: true })),
   ];
+}
+
+/** What the pager reads all the time, or writes. */
+export function pagerTopics(contract: Contract): TopicSpec[] {
+  const own = Object.values(onCallTopics(contract)).map((name) => ({ name, partitions: 1, compact: true }));
+  return [{ name: contract.topics.alert, partitions: 1 }, ...own];
+}
+
+/** Also the pager's transactional id. */
+export function pagerGroup({ name }: Contract): string {
+  return `${name}.pager`;
 }
