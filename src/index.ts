@@ -1,7 +1,10 @@
 /** The library: the same jobs as the command line. Each takes a contract as a path or an object. */
 export type { Scorecard, ScoredIncident } from '../producers/estate/index.ts';
 export type { ProducedTable } from '../producers/files/index.ts';
+export type { Proposal, Score, ThresholdChange } from './core/backtest/budget.ts';
 export type { ContractInput } from './core/contract/schema.ts';
+export type { AccidentName, SizeUnit } from './core/drill/accidents.ts';
+export type { Catch, DrilledAccident } from './core/drill/search.ts';
 export { type ErrorCode, SentinelError } from './core/errors.ts';
 export type * from './core/events.ts';
 export type { LintFinding } from './core/lint/rule.ts';
@@ -17,12 +20,20 @@ export {
   verifyAudit,
 } from './jobs/audit.ts';
 export type { AuditOptions } from './jobs/audit-place.ts';
+export {
+  type BacktestedCheck,
+  type BacktestedTable,
+  type BacktestOptions,
+  type BacktestResult,
+  backtest,
+} from './jobs/backtest.ts';
 export { type CheckOptions, check } from './jobs/check.ts';
 export { type DemoOptions, type DemoResult, demo } from './jobs/demo.ts';
 export { type DigestOptions, digest } from './jobs/digest.ts';
 export { type DoctorReport, doctor } from './jobs/doctor.ts';
 export { type DoctorOptions, setupCommands } from './jobs/doctor-commands.ts';
 export type { Diagnosis } from './jobs/doctor-findings.ts';
+export { type DrilledTable, type DrillOptions, type DrillResult, drill } from './jobs/drill.ts';
 export { type Follower, type FollowOptions, follow, type Serving } from './jobs/follow.ts';
 export { type InferredTable, type InitOptions, type InitResult, init } from './jobs/init.ts';
 export { type LintOptions, type LintResult, lint } from './jobs/lint.ts';

@@ -168,5 +168,5 @@ export interface Progress {
   task: string;
   done: number;
   total?: number;
-  unit: 'rows' | 'bytes' | 'windows';
+  unit: 'rows' | 'bytes' | 'windows' | 'trials';
 }

@@ -32,6 +32,8 @@ const USES = [
   'silence',
   'digest',
   'produce',
+  'backtest',
+  'drill',
   'doctor',
 ] as const;
 export type Use = (typeof USES)[number];
@@ -116,6 +118,8 @@ function needsOf(contract: Contract): Record<Use, Grant[]> {
   return {
     run,
     replay,
+    backtest: readRows,
+    drill: readRows,
     status: [
       ...topics(inputs(tables), 'Describe'),
       ...topics([...inputs(gated), ...kept('state', tables), ...kept('gate', gated)], 'Read'),

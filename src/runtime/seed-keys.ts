@@ -5,7 +5,11 @@ import type { ParentIndex } from '../core/keys/parent-index.ts';
 import { parentKeysOf } from '../core/keys/parent-keys.ts';
 
 /** Adds the keys in the parent's `seedKeys` file, if it has one. They count at all times. */
-export async function addSeedKeys(contract: Contract, parent: Table, index: ParentIndex): Promise<void> {
+export async function addSeedKeys(
+  contract: Contract,
+  parent: Table,
+  index: Pick<ParentIndex, 'add'>,
+): Promise<void> {
   const path = parent.asParent?.seedFile;
   const key = parent.key ?? [];
   if (path === undefined) return;

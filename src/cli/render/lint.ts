@@ -25,7 +25,8 @@ export function renderLintFindings(findings: readonly LintFinding[], options: Re
   );
 }
 
-export function renderLint({ findings, checks }: LintResult, options: RenderOptions): string[] {
+export function renderLint({ findings, checks, judged }: LintResult, options: RenderOptions): string[] {
   const found = findings.length === 0 ? 'nothing found' : counted(findings.length, 'finding');
-  return [renderLintFindings(findings, options), `${counted(checks, 'check')} examined, ${found}.`];
+  const more = judged.length === 0 ? ' History shows more: name files as TABLE=PATH, or add --history.' : '';
+  return [renderLintFindings(findings, options), `${counted(checks, 'check')} examined, ${found}.${more}`];
 }

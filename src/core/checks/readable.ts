@@ -17,6 +17,7 @@ export const readable = checkKind({
     const check: Check<null, null> = {
       name: 'readable',
       identity: '',
+      limits: { ...thresholds, at: ['readable'], of: 'rate' },
       summary: NO_SUMMARY,
       createState: () => null,
       judge(_state, _summary, { counts }) {

@@ -2,6 +2,7 @@
 import { type CheckConduct, nameOf } from '../backtest/conduct.ts';
 import { amount, counted } from '../checks/wording.ts';
 import type { Table } from '../contract/table.ts';
+import { MANIFEST_SIGNED } from '../policy/attestation.ts';
 import type { Flaw, LintRule } from './rule.ts';
 
 /** A check that fires in this share of the windows that it judges says nothing by firing. */
@@ -15,7 +16,8 @@ function placeOf({ checks }: Table, conduct: CheckConduct): Pick<Flaw, 'check' |
 
 export const neverJudged: LintRule = function* ({ table, conduct }) {
   for (const each of conduct?.checks.values() ?? []) {
-    if (each.ok + each.warn + each.critical > 0) continue;
+    // Manifests are not verified when a history is played.
+    if (each.ok + each.warn + each.critical > 0 || each.check === MANIFEST_SIGNED) continue;
     const message = `It said unknown in every one of ${counted(each.unknown, 'window')}. In the last: ${each.lastReason}.`;
     yield { kind: 'never-fires', ...placeOf(table, each), message };
   }

@@ -1,4 +1,5 @@
 /** A reference proves nothing when it comes from the producer that is being checked. */
+import type { Check } from '../checks/check.ts';
 import type { Contract } from '../contract/contract.ts';
 import type { Table } from '../contract/table.ts';
 import type { LintRule } from './rule.ts';
@@ -13,6 +14,11 @@ function sharedOrigin(contract: Contract, table: Table, other: Table): string | 
   return producer !== undefined && producer === other.settings.producer
     ? `comes from ${producer} too`
     : undefined;
+}
+
+/** Whether a check takes its row count from the producer whose rows it counts. */
+export function countsWithProducer(_: Contract, { mentions }: Table, check: Check): boolean {
+  return check.name === 'completeness' && mentions.some(({ at }) => at.includes('declared', 2));
 }
 
 export const ownReference: LintRule = function* ({ contract, table }) {

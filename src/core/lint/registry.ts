@@ -15,6 +15,10 @@ const LINT_RULES: Record<string, LintRule> = {
   'always-red': alwaysRed,
 };
 
+export function isGrave({ kind }: LintFinding): boolean {
+  return kind !== 'blind';
+}
+
 export function lintTable(subject: Subject): LintFinding[] {
   const { contract, table } = subject;
   const all = Object.entries(LINT_RULES).flatMap(([rule, examine]) =>

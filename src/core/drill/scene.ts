@@ -1,0 +1,160 @@
+/** A few windows of one table, with the engine's state before them, so that a trial need not warm up again. */
+import {
+  addParents,
+  engineFor,
+  type History,
+  type Played,
+  play,
+  playHistory,
+  type Recording,
+} from '../backtest/playback.ts';
+import { type Span, type Stored, type Take, takesWithin } from '../backtest/take.ts';
+import type { TableEngine } from '../engine/table-engine.ts';
+import { KeyList } from '../keys/key-list.ts';
+import { KeyTable } from '../keys/key-table.ts';
+import type { ParentKeys } from '../keys/parent-index.ts';
+
+interface Saved {
+  /** As JSON, like a checkpoint. */
+  readonly judge: string;
+  readonly keys: readonly (readonly [window: number, words: Int32Array])[];
+}
+
+const UNUSED: Saved = { judge: 'null', keys: [] };
+export const ALL_TIME: Span = { fromMs: -Infinity, toMs: Infinity };
+
+export class Scene {
+  /** By parent. */
+  private readonly parentKeys = new Map<string, { seeded: ParentKeys[]; recorded: ParentKeys[] }>();
+
+  constructor(
+    private readonly history: History,
+    readonly recording: Recording,
+    readonly span: Span,
+    readonly stored: readonly Stored[],
+    private readonly saved: Saved,
+  ) {
+    if (recording.table.parents.length > 0) this.narrowParents();
+  }
+
+  /** `changeKeys` is given each parent's recorded keys, and returns those to judge by. */
+  play(
+    changeKeys: (parent: string, keys: ParentKeys[]) => ParentKeys[],
+    disturb?: (take: Take) => Take[],
+  ): Generator<Played> {
+    const engine = this.resume();
+    addParents(this.history, engine, (_, parent) => {
+      const { seeded = [], recorded = [] } = this.parentKeys.get(parent) ?? {};
+      return [...seeded, ...changeKeys(parent, recorded)];
+    });
+    return play(engine, { stored: this.stored, whole: this.recording.whole }, disturb);
+  }
+
+  private resume(): TableEngine {
+    const { table } = this.recording;
+    const { fromMs, toMs } = this.span;
+    const from = table.static ? undefined : { atMs: fromMs, judge: JSON.parse(this.saved.judge) };
+    const engine = engineFor(this.history, table, toMs, from);
+    for (const [window, words] of this.saved.keys)
+      engine.keys.restore(window, words, table.grid.indexOf(fromMs));
+    return engine;
+  }
+
+  /** Of the parents' past, keeps the keys that these rows ask for. A trial then costs no more for a large parent. */
+  private narrowParents(): void {
+    const { history, span } = this;
+    const engine = this.resume();
+    const asked = new KeyTable();
+    for (const index of engine.parents.values()) {
+      index.countMissing = (_, words) => {
+        asked.markAll(words, 0);
+        return 0;
+      };
+    }
+    for (const _ of play(engine, { stored: this.stored, whole: this.recording.whole }));
+    const narrow = (all: readonly ParentKeys[] = []): ParentKeys[] =>
+      all
+        .filter(({ times }) => times.length > 0)
+        .map((keys, part) =>
+          keysWhere(keys, (at) => {
+            const isNow = keys.times[at] >= span.fromMs && keys.times[at] < span.toMs;
+            // The very first key stays too, since a parent with none is no reference.
+            return isNow || part + at === 0 || asked.lookUp(keys.words[at * 2], keys.words[at * 2 + 1]) > 0;
+          }),
+        )
+        .filter(({ times }) => times.length > 0);
+    for (const parent of engine.parents.keys()) {
+      this.parentKeys.set(parent, {
+        seeded: narrow(history.seeds.get(parent)),
+        recorded: narrow(history.recordings.get(parent)?.keys),
+      });
+    }
+  }
+}
+
+export function keysWhere({ words, times, deleted }: ParentKeys, keeps: (at: number) => boolean): ParentKeys {
+  const kept: number[] = [];
+  for (let at = 0; at < times.length; at++) if (keeps(at)) kept.push(at);
+  const list = new KeyList(kept.length);
+  for (const at of kept) list.push(words[at * 2], words[at * 2 + 1]);
+  return {
+    words: list.view(),
+    times: new Float64Array(kept.map((at) => times[at])),
+    deleted: deleted && new Uint8Array(kept.map((at) => deleted[at])),
+  };
+}
+
+/** The table's own windows that a span touches. Undefined if its history does not hold the span's start. */
+function windowsOf({ table, stored, endMs }: Recording, span: Span): Span | undefined {
+  if (table.static) return ALL_TIME;
+  const { grid } = table;
+  const first = grid.indexOf(span.fromMs);
+  const own = {
+    fromMs: grid.startOf(first),
+    toMs: Math.min(grid.startOf(grid.indexOf(span.toMs - 1) + 1), endMs),
+  };
+  return own.fromMs < own.toMs && stored.some(({ firstMs }) => firstMs < grid.startOf(first + 1))
+    ? own
+    : undefined;
+}
+
+/** Sets a scene for each span, in one pass over the table's history. */
+export function setScenes(
+  history: History,
+  recording: Recording,
+  spans: readonly Span[],
+  store: (take: Take) => Stored,
+): Map<Span, Scene> {
+  const own = new Map(spans.map((span) => [span, windowsOf(recording, span)]));
+  const starts = [...own.values()].flatMap((span) => (span && span !== ALL_TIME ? [span.fromMs] : []));
+  const saved = statesAt(history, recording, new Set(starts));
+  const alike = new Map<string, Scene>();
+  const scenes = new Map<Span, Scene>();
+  for (const [asked, span] of own) {
+    if (!span) continue;
+    const name = `${span.fromMs} ${span.toMs}`;
+    const cut = (): readonly Stored[] =>
+      span === ALL_TIME
+        ? recording.stored
+        : Array.from(takesWithin(recording.stored, span), (take) => store(take));
+    const scene =
+      alike.get(name) ?? new Scene(history, recording, span, cut(), saved.get(span.fromMs) ?? UNUSED);
+    alike.set(name, scene);
+    scenes.set(asked, scene);
+  }
+  return scenes;
+}
+
+function statesAt(history: History, recording: Recording, starts: ReadonlySet<number>): Map<number, Saved> {
+  const saved = new Map<number, Saved>();
+  if (starts.size === 0) return saved;
+  const { engine, played } = playHistory(history, recording, { toMs: Math.max(...starts) });
+  const keys: [number, Int32Array][] = [];
+  for (const { window, keys: admitted } of played) {
+    for (const words of admitted) keys.push([window, words]);
+    while (keys.length > 0 && keys[0][0] < engine.keys.keptFrom(window + 1)) keys.shift();
+    if (starts.has(engine.closedThroughMs))
+      saved.set(engine.closedThroughMs, { judge: JSON.stringify(engine.save().judge), keys: [...keys] });
+  }
+  return saved;
+}

@@ -1,0 +1,137 @@
+/** One accident, of one size, at one time: what the checks say that they did not say without it. */
+import { type CheckName, nameOf } from '../backtest/conduct.ts';
+import type { Played } from '../backtest/playback.ts';
+import type { Span, Take } from '../backtest/take.ts';
+import type { Table } from '../contract/table.ts';
+import type { CheckResult } from '../events.ts';
+import type { ParentKeys } from '../keys/parent-index.ts';
+import { createTrail, parentKeysOf, type Trail } from '../keys/parent-keys.ts';
+import { severityOf } from '../policy/severity.ts';
+import type { Damage } from './damage.ts';
+import { ALL_TIME, keysWhere, type Scene } from './scene.ts';
+
+/** How loudly a check speaks. */
+const SHOWN = 1;
+export const WARNED = 2;
+export const PAGED = 3;
+
+function levelOf(result: CheckResult): number {
+  const severity = severityOf(result);
+  return severity === undefined ? 0 : { S0: SHOWN, S1: WARNED, S2: PAGED, S3: PAGED }[severity];
+}
+
+export interface Reaction extends CheckName {
+  readonly table: Table;
+  /** Its place among the table's checks. */
+  readonly at: number;
+  readonly level: number;
+  /** In the windows of its own table. 0 is the one in which the accident begins. */
+  readonly windowsLater: number;
+  /** The end of its window. */
+  readonly endMs: number;
+  readonly reason: string;
+}
+
+type Disturb = (take: Take) => Take[];
+const UNDISTURBED: Disturb = (take) => [take];
+
+/** The scenes of every table that could notice an accident in one span of time. */
+export class Rehearsal {
+  /** By table, window and check. */
+  private readonly undisturbed = new Map<Table, Uint8Array[]>();
+  /** By name: the tables here that another refers to, and the keys of their scenes. */
+  private readonly parents = new Map<string, { scene: Scene; keys: ParentKeys[] }>();
+
+  constructor(
+    readonly span: Span,
+    readonly scenes: ReadonlyMap<Table, Scene>,
+  ) {
+    for (const [{ name }, scene] of scenes) {
+      if ([...scenes.keys()].some(({ parents }) => parents.includes(name)))
+        this.parents.set(name, { scene, keys: keysOf(scene, UNDISTURBED) });
+    }
+    for (const [table, scene] of scenes) {
+      const played = this.play(scene, () => undefined, UNDISTURBED);
+      this.undisturbed.set(
+        table,
+        Array.from(played, ({ verdict }) => Uint8Array.from(verdict.checks, levelOf)),
+      );
+    }
+  }
+
+  /** Table by table, and each table's in time order. It judges no further than it is read. */
+  *react(victims: readonly Table[], damage: Damage): Generator<Reaction> {
+    const disturbOf = ({ recording }: Scene): Disturb => {
+      const site = { ...(recording.table.static ? ALL_TIME : this.span), recording };
+      return victims.includes(recording.table) ? (take) => damage(take, site) : UNDISTURBED;
+    };
+    const changed = new Map<string, ParentKeys[] | undefined>();
+    const changedKeys = (name: string): ParentKeys[] | undefined => {
+      const parent = this.parents.get(name);
+      if (parent && !changed.has(name) && victims.includes(parent.scene.recording.table)) {
+        const keys = keysOf(parent.scene, disturbOf(parent.scene));
+        changed.set(name, sameKeys(keys, parent.keys) ? undefined : keys);
+      }
+      return changed.get(name);
+    };
+    for (const [table, scene] of this.scenes) {
+      if (!victims.includes(table) && !table.parents.some(changedKeys)) continue;
+      const before = this.undisturbed.get(table) ?? [];
+      let windowsLater = 0;
+      for (const { verdict } of this.play(scene, changedKeys, disturbOf(scene))) {
+        const endMs = table.static ? this.span.fromMs : Date.parse(verdict.end);
+        for (const [at, result] of verdict.checks.entries()) {
+          const level = levelOf(result);
+          if (level > before[windowsLater][at])
+            yield { ...nameOf(result), table, at, level, windowsLater, endMs, reason: result.reason };
+        }
+        windowsLater++;
+      }
+    }
+  }
+
+  /** The keys of a parent's scene stand in for those that it had in that span. */
+  private play(
+    scene: Scene,
+    changedKeys: (parent: string) => ParentKeys[] | undefined,
+    disturb: Disturb,
+  ): Generator<Played> {
+    return scene.play((name, recorded) => {
+      const parent = this.parents.get(name);
+      if (!parent) return recorded;
+      const { fromMs, toMs } = parent.scene.span;
+      const timed = (keeps: (ms: number) => boolean): ParentKeys[] =>
+        recorded.map((keys) => keysWhere(keys, (at) => keeps(keys.times[at])));
+      return [
+        ...timed((ms) => ms < fromMs),
+        ...(changedKeys(name) ?? parent.keys),
+        ...timed((ms) => ms >= toMs),
+      ];
+    }, disturb);
+  }
+}
+
+function keysOf({ recording: { table, timeVector }, stored }: Scene, disturb: Disturb): ParentKeys[] {
+  const trails: Trail[] = [];
+  return stored.flatMap((each) =>
+    disturb(each.load()).map(({ partition, block }) => {
+      trails[partition] ??= createTrail();
+      return parentKeysOf(
+        block,
+        table.asParent?.parts ?? [],
+        table.static ? undefined : timeVector,
+        0,
+        trails[partition],
+      );
+    }),
+  );
+}
+
+function sameKeys(a: readonly ParentKeys[], b: readonly ParentKeys[]): boolean {
+  const same = (x: Int32Array | Float64Array, y: Int32Array | Float64Array): boolean =>
+    x.length === y.length && x.every((value, at) => value === y[at]);
+  return (
+    a.length === b.length &&
+    a.every((keys, at) => same(keys.words, b[at].words) && same(keys.times, b[at].times))
+  );
+}

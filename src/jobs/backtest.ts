@@ -1,0 +1,82 @@
+import { type Proposal, parseBudget, propose } from '../core/backtest/budget.ts';
+import type { CheckConduct, Conduct } from '../core/backtest/conduct.ts';
+import type { Alert } from '../core/events.ts';
+import { type HistoryOptions, judgeHistory, withHistory } from './history.ts';
+
+export interface BacktestOptions extends HistoryOptions {
+  /** Pages for each table, such as "1/month" or "2/60d". Thresholds that meet it are proposed. */
+  readonly budget?: string;
+}
+
+export interface BacktestedCheck extends Omit<CheckConduct, 'leastReference' | 'lastReason'> {
+  readonly type: 'check';
+  readonly table: string;
+  /** Null for a static table, as are the like fields of the table. */
+  readonly pagesPerWeek: number | null;
+}
+
+export interface BacktestedTable {
+  readonly type: 'table';
+  readonly table: string;
+  readonly from: string | null;
+  readonly to: string | null;
+  readonly days: number | null;
+  readonly windows: number;
+  readonly rows: number;
+  readonly pages: number;
+  readonly pagesPerWeek: number | null;
+  readonly checks: BacktestedCheck[];
+}
+
+export interface BacktestResult {
+  readonly type: 'backtest';
+  readonly tables: BacktestedTable[];
+  /** One for each table with windows, if a budget was given. */
+  readonly proposals: Proposal[];
+  /** Tables that were given no file, or whose topic is missing or has no window that is over. */
+  readonly unread: string[];
+  readonly pages: number;
+  /** Whether the contract as it is would have paged. */
+  readonly critical: boolean;
+}
+
+/** Judges files, or with none the topics' history, and counts the pages. It writes nothing to the log. */
+export async function backtest(options: BacktestOptions): Promise<BacktestResult> {
+  const budget = options.budget === undefined ? undefined : parseBudget(options.budget);
+  return withHistory(options, async (history) => {
+    const tables: BacktestedTable[] = [];
+    const proposals: Proposal[] = [];
+    for (const [name, recording] of history.recordings) {
+      const pages: Alert[] = [];
+      const conduct = await judgeHistory(history, recording, options, ({ events }) => {
+        for (const event of events) if (event.type === 'alert' && event.state === 'opened') pages.push(event);
+      });
+      tables.push(tableOf(name, conduct));
+      if (!budget || !conduct.span) continue;
+      const onTry = (done: number): void =>
+        options.onProgress?.({ task: `tuning ${name}`, done, unit: 'trials' });
+      proposals.push(propose({ history, recording, conduct, pages, onTry }, budget));
+    }
+    const pages = tables.reduce((sum, table) => sum + table.pages, 0);
+    return { type: 'backtest', tables, proposals, unread: history.unread, pages, critical: pages > 0 };
+  });
+}
+
+function tableOf(table: string, { span, windows, rows, pages, checks }: Conduct): BacktestedTable {
+  const weekly = (count: number): number | null => (span ? (count * 7) / span.days : null);
+  return {
+    type: 'table',
+    table,
+    ...(span ?? { from: null, to: null, days: null }),
+    windows,
+    rows,
+    pages,
+    pagesPerWeek: weekly(pages),
+    checks: [...checks.values()].map(({ leastReference, lastReason, ...counts }) => ({
+      type: 'check',
+      table,
+      ...counts,
+      pagesPerWeek: weekly(counts.pages),
+    })),
+  };
+}
