@@ -9,6 +9,7 @@ import {
   fileError,
   isRecord,
   type RowCursor,
+  type RowSource,
 } from '../../src/codecs/files/source.ts';
 import type { Place } from './place.ts';
 import { scalarWriter, type WriteCell } from './scalars.ts';
@@ -16,10 +17,12 @@ import { SpanWriter } from './span-writer.ts';
 
 const QUOTED_CHARS = 60;
 
+type WriteRow = (row: RowCursor) => boolean;
+
 export class RowEncoder {
   /** About the innermost value that did not fit. */
   private misfit: (() => string) | undefined;
-  private readonly writeRow: (row: RowCursor) => boolean;
+  private readonly writeRow: WriteRow;
 
   constructor(
     type: RecordType,
@@ -27,8 +30,7 @@ export class RowEncoder {
     private readonly out: ByteWriter,
   ) {
     const { nesting } = root.file.source;
-    const writeRecord = this.record(type, root);
-    this.writeRow = nesting ? (row) => writeRecord(row.cell(nesting.root), row.line) : this.flatRow(type);
+    this.writeRow = nesting ? this.nestedRow(type, nesting) : this.flatRow(type);
   }
 
   /** `schemaName` is for the message when the row does not fit. */
@@ -38,23 +40,42 @@ export class RowEncoder {
     throw fileError(this.root.file.source, row.line, problem);
   }
 
-  private flatRow(type: RecordType): (row: RowCursor) => boolean {
+  private flatRow(type: RecordType): WriteRow {
     const { source, isNull } = this.root.file;
-    const writers = this.fields(type, this.root, 1);
     const fields = type.fields.map(({ column }) => source.locate(column));
-    const shortcuts = type.fields.map(
-      (field) => new SpanWriter(field.type, this.root.child(field.column, 1), this.out),
-    );
+    const writeFields = this.rowFields(type, fields);
     const strangers = source.columns.filter((name) => !fields.includes(source.locate(name)));
     return (row) => {
       for (const name of strangers) {
         const cell = row.cell(source.locate(name));
         if (!isNull(cell)) return this.unlisted(cell, name);
       }
-      const { line } = row;
+      return writeFields(row);
+    };
+  }
+
+  private nestedRow(type: RecordType, { root, member }: NonNullable<RowSource['nesting']>): WriteRow {
+    const writeRecord = this.record(type, this.root);
+    const writeWhole: WriteRow = (row) => writeRecord(row.cell(root), row.line);
+    if (!member) return writeWhole;
+    const fields = type.fields.map(({ column }) => member(this.root.respell(column)).field);
+    const isListed: boolean[] = [];
+    for (const field of fields) isListed[field] = true;
+    const writeFields = this.rowFields(type, fields);
+    return (row) =>
+      row.members?.()?.every(({ field }) => isListed[field]) ? writeFields(row) : writeWhole(row);
+  }
+
+  /** `fields` says where in the row each of the type's fields is. */
+  private rowFields(type: RecordType, fields: readonly number[]): WriteRow {
+    const writers = this.fields(type, this.root, 1);
+    const shortcuts = type.fields.map(
+      (field) => new SpanWriter(field.type, this.root.child(field.column, 1), this.out),
+    );
+    return (row) => {
       for (let at = 0; at < fields.length; at++) {
-        if (!shortcuts[at].write(row.find(fields[at]), row.span) && !writers[at](row.cell(fields[at]), line))
-          return false;
+        if (shortcuts[at].write(row.find(fields[at]), row.span)) continue;
+        if (!writers[at](row.cell(fields[at]), row.line)) return false;
       }
       return true;
     };

@@ -1,6 +1,7 @@
 /** A stable sort of byte strings by time. What does not fit in memory goes to disk in sorted runs. */
 import { ByteWriter } from '../../src/codecs/files/byte-writer.ts';
 import { ScratchFile } from '../../src/codecs/files/scratch-file.ts';
+import { viewOf } from '../../src/codecs/view.ts';
 
 const RUN_BYTES = 64 * 1024 * 1024;
 const PAGE_BYTES = 128 * 1024;
@@ -11,6 +12,7 @@ const HEAD_BYTES = 12;
 export interface SortedRow {
   readonly timeMs: number;
   readonly bytes: Buffer;
+  readonly view: DataView;
   readonly from: number;
   readonly to: number;
 }
@@ -19,18 +21,21 @@ abstract class Run implements SortedRow {
   timeMs = 0;
   from = 0;
   to = 0;
+  view: DataView;
 
   constructor(
     readonly order: number,
     public bytes: Buffer,
-  ) {}
+  ) {
+    this.view = viewOf(bytes);
+  }
 
   abstract next(): boolean;
 
   protected standOn(at: number): true {
-    this.timeMs = this.bytes.readDoubleLE(at);
+    this.timeMs = this.view.getFloat64(at, true);
     this.from = at + HEAD_BYTES;
-    this.to = at + this.bytes.readUInt32LE(at + 8);
+    this.to = at + this.view.getInt32(at + 8);
     return true;
   }
 }
@@ -41,12 +46,15 @@ class MemoryRun extends Run {
   constructor(
     order: number,
     bytes: Buffer,
-    private readonly starts: readonly number[],
+    private readonly end: number,
+    /** Undefined where the entries are in order as they lie. */
+    private readonly starts?: readonly number[],
   ) {
     super(order, bytes);
   }
 
   next(): boolean {
+    if (!this.starts) return this.to < this.end && this.standOn(this.to);
     return this.taken < this.starts.length && this.standOn(this.starts[this.taken++]);
   }
 }
@@ -66,7 +74,7 @@ class DiskRun extends Run {
   next(): boolean {
     if (this.position + this.to >= this.end) return false;
     if (this.to + HEAD_BYTES > this.filled) this.load(HEAD_BYTES);
-    const length = this.bytes.readUInt32LE(this.to + 8);
+    const length = this.view.getInt32(this.to + 8);
     if (this.to + length > this.filled) this.load(length);
     return this.standOn(this.to);
   }
@@ -77,14 +85,15 @@ class DiskRun extends Run {
     this.to = 0;
     this.filled = Math.min(Math.max(atLeast, PAGE_BYTES), this.end - this.position);
     if (this.bytes.length < this.filled) this.bytes = Buffer.allocUnsafe(this.filled);
+    this.view = viewOf(this.bytes);
     this.file.read(this.bytes, this.filled, this.position);
   }
 }
 
 export class RowSorter {
   private readonly entries = new ByteWriter();
-  private times: number[] = [];
-  private starts: number[] = [];
+  private latestMs = -Infinity;
+  private isInOrder = true;
   private readonly runs: Run[] = [];
   private file: ScratchFile | undefined;
 
@@ -95,11 +104,17 @@ export class RowSorter {
     const { length } = bytes;
     const { entries } = this;
     if (entries.at > 0 && entries.at + HEAD_BYTES + length > this.runBytes) this.spill();
-    this.times.push(timeMs);
-    this.starts.push(entries.at);
-    entries.reserve(HEAD_BYTES + length);
+    if (timeMs < this.latestMs) this.isInOrder = false;
+    this.latestMs = timeMs;
+    // Growing step by step would copy it again and again, while memory that is never touched costs nothing.
+    entries.reserve(
+      entries.at > PAGE_BYTES
+        ? Math.max(this.runBytes - entries.at, HEAD_BYTES + length)
+        : HEAD_BYTES + length,
+    );
     entries.double(timeMs);
-    entries.at = entries.bytes.writeUInt32LE(HEAD_BYTES + length, entries.at);
+    entries.view.setInt32(entries.at, HEAD_BYTES + length);
+    entries.at += 4;
     entries.copy(bytes);
   }
 
@@ -122,14 +137,24 @@ export class RowSorter {
   }
 
   private takeMemoryRun(): Run {
-    const { times, starts } = this;
+    const { entries, isInOrder } = this;
+    const run = new MemoryRun(this.runs.length, entries.bytes, entries.at);
+    const end = entries.at;
+    entries.at = 0;
+    this.isInOrder = true;
+    this.latestMs = -Infinity;
+    if (isInOrder) return run;
+    const times: number[] = [];
+    const starts: number[] = [];
+    while (run.next()) {
+      times.push(run.timeMs);
+      starts.push(run.from - HEAD_BYTES);
+    }
     const order = starts.map((_, index) => index).sort((a, b) => times[a] - times[b]);
-    this.times = [];
-    this.starts = [];
-    this.entries.at = 0;
     return new MemoryRun(
-      this.runs.length,
-      this.entries.bytes,
+      run.order,
+      run.bytes,
+      end,
       order.map((index) => starts[index]),
     );
   }
@@ -140,7 +165,7 @@ export class RowSorter {
     const start = file.length;
     const page = new ByteWriter();
     for (const run = this.takeMemoryRun(); run.next(); ) {
-      page.copy(run.bytes, run.from - HEAD_BYTES, run.to);
+      page.copyPart(run.view, run.from - HEAD_BYTES, run.to);
       if (page.at < PAGE_BYTES) continue;
       file.append(page.written());
       page.at = 0;

@@ -1,4 +1,5 @@
 /** Writes sorted rows to their topics. */
+import { setImmediate as yieldTurn } from 'node:timers/promises';
 import type { Bus } from '../../src/bus/port.ts';
 import { BatchBuilder } from '../../src/codecs/batch-builder.ts';
 import { ByteWriter } from '../../src/codecs/files/byte-writer.ts';
@@ -11,12 +12,16 @@ import type { FileTable } from './table.ts';
 import { STATIC, UNTIMED } from './timeline.ts';
 
 const APPEND_BYTES = 4 * 1024 * 1024;
+/** The append that is on its way needs turns to get on. */
+const ROWS_PER_TURN = 2048;
 
 export class Outlet {
   private readonly builders: BatchBuilder[];
   private readonly key = new ByteWriter();
   private readonly value = new ByteWriter();
   private keyless = 0;
+  /** The one whose prefix `value` still starts with. */
+  private schema: number | undefined;
 
   constructor(
     private readonly table: FileTable,
@@ -27,16 +32,18 @@ export class Outlet {
     this.builders = Array.from({ length: partitions }, () => new BatchBuilder());
   }
 
-  add({ timeMs, bytes, from, to }: SortedRow, nowMs: number): void {
+  add({ timeMs, view, from, to }: SortedRow, nowMs: number): void {
     const { builders, key, value } = this;
-    const keyLength = bytes.readInt32LE(from + STAGED.keyLength);
+    const keyLength = view.getInt32(from + STAGED.keyLength);
     const keyStart = from + STAGED.key;
     const keyEnd = keyStart + Math.max(keyLength, 0);
     key.at = value.at = 0;
-    key.copy(bytes, keyStart, keyEnd);
-    const schema = bytes.readInt32LE(from + STAGED.schema);
-    if (schema >= 0) value.copy(this.prefixes[schema]);
-    value.copy(bytes, keyEnd, to);
+    key.copyPart(view, keyStart, keyEnd);
+    const schema = view.getInt32(from + STAGED.schema);
+    if (schema === this.schema) value.at = this.prefixes[schema].length;
+    else if (schema >= 0) value.copy(this.prefixes[schema]);
+    this.schema = schema >= 0 ? schema : undefined;
+    value.copyPart(view, keyEnd, to);
     const partition =
       keyLength < 0 ? this.keyless++ % builders.length : partitionOfKey(key.written(), builders.length);
     builders[partition].add(
@@ -65,28 +72,42 @@ export async function sendRows(
   let isStatic = true;
   let nowMs = Math.floor(now());
 
-  async function flush(): Promise<void> {
-    if (pendingRows === 0) return;
+  let sending: Promise<void> | undefined;
+
+  async function send(batches: Parameters<Bus['append']>[0], count: number): Promise<void> {
     try {
-      await bus.append(outlets.flatMap((outlet) => outlet.finish()));
+      await bus.append(batches);
     } catch (cause) {
       if (!(cause instanceof SentinelError)) throw cause;
-      const state = `Between ${written} and ${written + pendingRows} of ${total} rows were written`;
+      const state = `Between ${written} and ${written + count} of ${total} rows were written`;
       throw new SentinelError(cause.code, `${cause.message} ${state}; a second run repeats them.`, { cause });
     }
-    written += pendingRows;
+    written += count;
+    onProgress?.({ task: 'writing', done: written, total, unit: 'rows' });
+  }
+
+  /** One append is on its way while the next is built. */
+  async function flush(): Promise<void> {
+    await sending;
+    if (pendingRows === 0) return;
+    sending = send(
+      outlets.flatMap((outlet) => outlet.finish()),
+      pendingRows,
+    );
+    // Its failure is heard at the next flush.
+    sending.catch(() => {});
     pendingRows = pendingBytes = 0;
     nowMs = Math.floor(now());
-    onProgress?.({ task: 'writing', done: written, total, unit: 'rows' });
   }
 
   for (const row of rows) {
     // One append has no order among its topics, so static tables are whole before any other row leaves.
     if (pendingBytes >= APPEND_BYTES || (isStatic && row.timeMs !== STATIC)) await flush();
     isStatic = row.timeMs === STATIC;
-    outlets[row.bytes.readInt32LE(row.from + STAGED.table)].add(row, nowMs);
-    pendingRows++;
+    outlets[row.view.getInt32(row.from + STAGED.table)].add(row, nowMs);
+    if (++pendingRows % ROWS_PER_TURN === 0) await yieldTurn();
     pendingBytes += row.to - row.from;
   }
   await flush();
+  await sending;
 }

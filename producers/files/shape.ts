@@ -45,8 +45,21 @@ export class Shape {
     const { nesting } = source;
     const fields = this.ownFields();
     if (nesting) {
+      const byField: { place: Place; shape: Shape }[] = [];
       return (row) => {
-        this.observeFields(row.cell(nesting.root) as CellRecord, root, row.line);
+        const members = row.members?.();
+        if (!members) this.observeFields(row.cell(nesting.root) as CellRecord, root, row.line);
+        for (const { key, field } of members ?? []) {
+          byField[field] ??= {
+            place: root.child(root.respell(key), row.line),
+            shape: this.field(root.respell(key)),
+          };
+          const { place, shape } = byField[field];
+          const found = row.find(field);
+          const usual = usualJsonKind(found, row.span, place);
+          shape.kinds |= usual;
+          if (usual === 0 && found !== NOTHING) shape.observe(row.cell(field), place, row.line);
+        }
         if (fields.size <= COLUMNS) return;
         throw fileError(source, row.line, `there are over ${COLUMNS} columns, the limit. Nest the keys.`);
       };
@@ -165,6 +178,12 @@ function usualKind(span: Span, place: Place): number {
   const first = bytes[from] === 0x2d ? from + 1 : from;
   const isUnadorned = bytes[to - 1] !== POINT && (bytes[first] !== 0x30 || bytes[first + 1] === POINT);
   return !place.isKey && isUnadorned && Number.isFinite(place.spelling.usualNumber(span)) ? KIND.double : 0;
+}
+
+/** The same for the strings of JSON. */
+function usualJsonKind(found: number, span: Span, place: Place): number {
+  if (found !== TEXT) return 0;
+  return place.isTime ? usualKind(span, place) : KIND.string;
 }
 
 function textKind(text: string, place: Place, line: number): number {

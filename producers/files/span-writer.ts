@@ -5,6 +5,7 @@ import { plainInteger } from '../../src/codecs/files/number-text.ts';
 import { NOTHING, NUMERAL, type Span, TEXT, UNSPANNED } from '../../src/codecs/files/span.ts';
 import type { Spelling } from '../../src/codecs/files/spelling.ts';
 import { plainDecimal } from '../../src/codecs/plain-decimal.ts';
+import { viewOf } from '../../src/codecs/view.ts';
 import type { Place } from './place.ts';
 
 type Target = 'string' | 'int' | 'long' | 'double' | 'millis' | 'other';
@@ -40,7 +41,7 @@ export class SpanWriter {
       if (found !== TEXT) return false;
       this.writeBranch();
       out.long(span.to - span.from);
-      out.copy(span.bytes, span.from, span.to);
+      out.copyPart(viewOf(span.bytes), span.from, span.to);
       return true;
     }
     const number = this.numberOf(found, span);

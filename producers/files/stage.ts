@@ -10,6 +10,7 @@ import { fileError } from '../../src/codecs/files/source.ts';
 import { TEXT, WHOLE } from '../../src/codecs/files/span.ts';
 import { forEachRow } from '../../src/codecs/files/spelling.ts';
 import { typedTimeReader } from '../../src/codecs/files/typed-source.ts';
+import { viewOf } from '../../src/codecs/view.ts';
 import type { Progress } from '../../src/core/events.ts';
 import { newestSchemaFile } from '../../src/runtime/schemas/files.ts';
 import { schemaOf } from './infer-schema.ts';
@@ -106,21 +107,21 @@ async function stageFile(
   const schemaName = table.schemaFile ?? 'the schema inferred before the file changed';
   let decode: RowReader | undefined;
   const writeKey = keyWriter(root, table.key ?? [], out);
-  out.bytes.writeInt32LE(index, STAGED.table);
+  out.view.setInt32(STAGED.table, index);
 
   function stageRow(row: RowCursor): void {
     out.at = STAGED.key;
     const hasKey = !row.fault && writeKey(row);
     if (!hasKey) out.at = STAGED.key;
-    out.bytes.writeInt32LE(row.fault ? -1 : number, STAGED.schema);
-    out.bytes.writeInt32LE(hasKey ? out.at - STAGED.key : -1, STAGED.keyLength);
+    out.view.setInt32(STAGED.schema, row.fault ? -1 : number);
+    out.view.setInt32(STAGED.keyLength, hasKey ? out.at - STAGED.key : -1);
     if (row.fault) {
       out.utf8(row.raw());
       // Text can happen to be sound unframed Avro. With a byte left over it cannot.
       decode ??= compileReader(type, []);
       if (decode(out.bytes, STAGED.key, out.at, 0) === undefined) out.utf8('\n');
     } else if (encoder) encoder.encode(row, schemaName);
-    else if (row.body) out.copy(row.body.bytes, row.body.from, row.body.to);
+    else if (row.body) out.copyPart(viewOf(row.body.bytes), row.body.from, row.body.to);
     if (out.at > LARGEST_ROW_BYTES) {
       throw fileError(source, row.line, `the row takes ${out.at} bytes, over the limit of 1 MB. Shorten it.`);
     }
@@ -157,7 +158,7 @@ function keyWriter({ file: { source, isNull } }: Place, columns: readonly string
   const fields = columns.map((column) => source.locate(column));
   return (row: RowCursor): boolean => {
     if (fields.length === 1 && row.find(fields[0]) === TEXT) {
-      out.copy(row.span.bytes, row.span.from, row.span.to);
+      out.copyPart(viewOf(row.span.bytes), row.span.from, row.span.to);
       return true;
     }
     for (let at = 0; at < fields.length; at++) {

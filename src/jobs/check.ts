@@ -1,5 +1,5 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
-import type { TableFile } from '../codecs/files/index.ts';
+import { scanFiles, type TableFile } from '../codecs/files/index.ts';
 import { type Contract, tableOf } from '../core/contract/contract.ts';
 import { planOf, type Table } from '../core/contract/table.ts';
 import { freshScript } from '../core/engine/decisions.ts';
@@ -43,7 +43,7 @@ async function checkTables(options: CheckOptions): Promise<Summary> {
   }
   const scanned = new Map<string, Scanned>();
   for (const { table, files } of sources)
-    scanned.set(table.name, await scanFiles(contract, table, files, options));
+    scanned.set(table.name, await scanTable(contract, table, files, options));
 
   const tally = new Tally();
   for (const { engine } of scanned.values()) {
@@ -63,7 +63,7 @@ async function checkTables(options: CheckOptions): Promise<Summary> {
   return tally.summary(contract.tables.keys());
 }
 
-async function scanFiles(
+async function scanTable(
   contract: Contract,
   table: Table,
   files: readonly TableFile[],
@@ -85,20 +85,18 @@ async function scanFiles(
   );
 
   const keys: ParentKeys[] = [];
-  for (const [partition, file] of files.entries()) {
-    await file.scan(
-      planOf(table.reads, table.rules),
-      (block) => {
-        if (table.asParent)
-          keys.push(parentKeysOf(block, table.asParent.parts, table.static ? undefined : table.reads.length));
-        engine.ingest(partition, block, nowMs);
-      },
-      (done) =>
-        options.onProgress?.({ task: `reading ${table.name}`, done, total: file.bytes, unit: 'bytes' }),
-    );
-  }
+  const task = `reading ${table.name}`;
+  await scanFiles(files, planOf(table.reads, table.rules), {
+    onBlock(partition, block) {
+      if (table.asParent)
+        keys.push(parentKeysOf(block, table.asParent.parts, table.static ? undefined : table.reads.length));
+      engine.ingest(partition, block, nowMs);
+    },
+    onBytes: (partition, done) =>
+      options.onProgress?.({ task, done, total: files[partition].bytes, unit: 'bytes' }),
+  });
   for (const partition of files.keys()) engine.raise(partition, -Infinity, nowMs);
-  if (survey.widen()) return scanFiles(contract, table, files, options, survey);
+  if (survey.widen()) return scanTable(contract, table, files, options, survey);
 
   const last = engine.windows.lastIndex;
   if (last === undefined && engine.windows.hasUnplaced) {

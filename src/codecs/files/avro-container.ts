@@ -144,7 +144,7 @@ class ContainerReader {
     for (let total = this.held.length; total < length; ) {
       const { done, value } = await this.chunks.next();
       if (done) break;
-      parts.push(value);
+      parts.push(Buffer.from(value));
       total += value.length;
     }
     this.held = Buffer.concat(parts);

@@ -1,6 +1,6 @@
 /** Below these, a loop beats the fixed cost of a native call. */
 const SHORT_TEXT_CHARS = 48;
-const SHORT_COPY_BYTES = 128;
+const SHORT_COPY_BYTES = 256;
 const CACHED_VIEWS = 1024;
 const QUOTE = 0x22;
 
@@ -19,6 +19,8 @@ export function twosComplement(value: bigint, size = 1): Buffer {
 /** Avro's primitive encodings, into a buffer that grows and is reused. Move `at` back to undo. */
 export class ByteWriter {
   bytes = Buffer.allocUnsafe(1024);
+  /** Of `bytes`. */
+  view = new DataView(this.bytes.buffer, this.bytes.byteOffset, this.bytes.length);
   at = 0;
   /** By length. Making one costs more than encoding a few cells. */
   private readonly views = new Array<Buffer | undefined>(CACHED_VIEWS);
@@ -31,10 +33,14 @@ export class ByteWriter {
   }
 
   reserve(length: number): void {
-    if (this.at + length <= this.bytes.length) return;
+    if (this.at + length > this.bytes.length) this.grow(length);
+  }
+
+  private grow(length: number): void {
     const larger = Buffer.allocUnsafe(Math.max(this.at + length, this.bytes.length * 2));
     this.bytes.copy(larger, 0, 0, this.at);
     this.bytes = larger;
+    this.view = new DataView(larger.buffer, larger.byteOffset, larger.length);
     this.views.fill(undefined);
   }
 
@@ -45,7 +51,8 @@ export class ByteWriter {
 
   /** A whole number within 64 bits. */
   long(value: number): void {
-    this.longWords(Math.floor(value / 2 ** 32) | 0, value | 0);
+    if (value >= 0 && value < 64) this.byte(value * 2);
+    else this.longWords(Math.floor(value / 2 ** 32) | 0, value | 0);
   }
 
   longWords(upper: number, lower: number): void {
@@ -76,7 +83,8 @@ export class ByteWriter {
 
   double(value: number): void {
     this.reserve(8);
-    this.at = this.bytes.writeDoubleLE(value, this.at);
+    this.view.setFloat64(this.at, value, true);
+    this.at += 8;
   }
 
   string(text: string): void {
@@ -107,13 +115,24 @@ export class ByteWriter {
     if (isPlain) this.byte(QUOTE);
   }
 
-  copy(source: Uint8Array, from = 0, to = source.length): void {
+  copy(source: Uint8Array): void {
+    this.reserve(source.length);
+    this.bytes.set(source, this.at);
+    this.at += source.length;
+  }
+
+  copyPart(source: DataView, from: number, to: number): void {
+    if (to - from > SHORT_COPY_BYTES) {
+      this.copy(new Uint8Array(source.buffer, source.byteOffset + from, to - from));
+      return;
+    }
     this.reserve(to - from);
-    const { bytes, at } = this;
-    if (to - from === source.length) bytes.set(source, at);
-    else if (to - from > SHORT_COPY_BYTES) bytes.set(source.subarray(from, to), at);
-    else for (let i = 0; i < to - from; i++) bytes[at + i] = source[from + i];
-    this.at += to - from;
+    const { view } = this;
+    let { at } = this;
+    let next = from;
+    for (; next + 4 <= to; next += 4, at += 4) view.setInt32(at, source.getInt32(next, true), true);
+    for (; next < to; next++) view.setUint8(at++, source.getUint8(next));
+    this.at = at;
   }
 
   private shortAscii(text: string): boolean {

@@ -38,9 +38,13 @@ export function findHeader(path: string, head: readonly string[], options: FileO
   }
   const text = (declared ? ['', ...head.slice(1)] : head).join('\n');
   const wanted = new Set(options.wanted.map(foldName));
-  const [best] = (given ? [given] : DELIMITERS)
-    .flatMap((delimiter) => candidates(text, delimiter, wanted))
-    .sort((a, b) => b.merit.map((merit, at) => merit - a.merit[at]).find(Boolean) ?? 0);
+  const bestWith = (delimiters: readonly string[]): Candidate | undefined =>
+    delimiters
+      .flatMap((delimiter) => candidates(text, delimiter, wanted))
+      .sort((a, b) => b.merit.map((merit, at) => merit - a.merit[at]).find(Boolean) ?? 0)[0];
+  // A delimiter that the text lacks makes one column, and so cannot beat one that finds two of the contract's.
+  const likely = bestWith(given ? [given] : DELIMITERS.filter((delimiter) => text.includes(delimiter)));
+  const best = given || (likely && likely.merit[0] > 1) ? likely : bestWith(DELIMITERS);
   if (!best) throw new SentinelError('file', `${path} has no header row. Add one that names the columns.`);
   const { delimiter, line, names } = best;
   const below = best.rows.filter((row) => row.line > line && !isComment(row.names[0], row.names.length));
@@ -51,10 +55,11 @@ export function findHeader(path: string, head: readonly string[], options: FileO
 
 function candidates(text: string, delimiter: string, wanted: ReadonlySet<string>): Candidate[] {
   let line = 1;
+  const hasQuotes = text.includes('"');
   const rows = Papa.parse<string[]>(text, { delimiter, newline: '\n' })
     .data.map((names) => {
       const row = { line, names, filled: names.filter((name) => name.trim()).length };
-      line += names.join('').split('\n').length;
+      line += hasQuotes ? names.join('').split('\n').length : 1;
       return row;
     })
     .filter((row) => row.filled > 0);

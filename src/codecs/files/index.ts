@@ -2,12 +2,17 @@ import type { RowBlock, ScanPlan } from '../../core/rows.ts';
 import { BlockWriter } from '../avro/block-writer.ts';
 import { openRowSource } from './formats.ts';
 import { scanRows } from './scan.ts';
-import type { FileOptions } from './source.ts';
+import type { FileOptions, RowSource } from './source.ts';
 
 export { expandPath } from './paths.ts';
+export { scanFiles } from './scan-files.ts';
 export type { FileOptions } from './source.ts';
 
 export interface TableFile {
+  /** As it was given. */
+  readonly path: string;
+  readonly options: FileOptions;
+  readonly source: RowSource;
   /** Wanted columns are in the contract's spelling. For nested rows these are dotted paths. */
   readonly columns: readonly string[];
   /** The size on disk, which `onBytes` counts up to. */
@@ -19,6 +24,9 @@ export interface TableFile {
 export async function openTableFile(path: string, options: FileOptions): Promise<TableFile> {
   const source = await openRowSource(path, options);
   return {
+    path,
+    options,
+    source,
     columns: source.columns,
     bytes: source.bytes,
     scan: (plan, onBlock, onBytes) => scanRows(source, options, new BlockWriter(plan), { onBlock, onBytes }),

@@ -7,7 +7,11 @@ import { createGunzip } from 'node:zlib';
 import { SentinelError } from '../../core/errors.ts';
 import { ScratchFile } from './scratch-file.ts';
 
-const CHUNK_BYTES = 256 * 1024;
+/** Small enough to stay in the processor's cache, and for its text to be cheap to collect. */
+const CHUNK_BYTES = 64 * 1024;
+const GZIP_CHUNK_BYTES = 256 * 1024;
+/** Signals and progress get a turn after this many. */
+const CHUNKS_PER_TURN = 16;
 const STANDARD_INPUT = ['-', '/dev/stdin'];
 
 export interface Input {
@@ -27,6 +31,11 @@ const copies = new Map<string, Promise<ScratchFile>>();
 
 export function isStandardInput(path: string): boolean {
   return STANDARD_INPUT.includes(path);
+}
+
+/** Of a path that has been opened. */
+export function isPipe(path: string): boolean {
+  return copies.has(path);
 }
 
 export async function openInput(given: string): Promise<Input> {
@@ -81,7 +90,10 @@ export function readAt({ path, bytes, copy }: Input, position: number, length: n
   }
 }
 
-/** The content from the top, without its gzip. `where` says how far the reader has come, for a message. */
+/**
+ * The content from the top, without its gzip. A chunk is valid until the next is taken. `where` says how far the
+ * reader has come, for a message.
+ */
 export async function* readChunks(
   input: Input,
   onBytes?: OnBytes,
@@ -92,15 +104,17 @@ export async function* readChunks(
   async function* fromDisk(): AsyncGenerator<Buffer> {
     const descriptor = input.copy?.descriptor ?? openSync(input.path, 'r');
     try {
-      for (;;) {
-        const into = Buffer.allocUnsafeSlow(
-          done > input.bytes ? CHUNK_BYTES : Math.min(CHUNK_BYTES, input.bytes - done + 1),
-        );
+      let into = Buffer.allocUnsafe(
+        Math.min(input.gzipped ? GZIP_CHUNK_BYTES : CHUNK_BYTES, input.bytes + 1),
+      );
+      for (let chunks = 1; ; chunks++) {
         const length = readSync(descriptor, into, 0, into.length, done);
         if (length === 0) return;
         done += length;
         yield into.subarray(0, length);
-        await yieldTurn();
+        // The gzip stream reads ahead.
+        if (input.gzipped) into = Buffer.allocUnsafe(into.length);
+        if (chunks % CHUNKS_PER_TURN === 0) await yieldTurn();
       }
     } finally {
       if (!input.copy) closeSync(descriptor);
@@ -109,11 +123,11 @@ export async function* readChunks(
   const disk = fromDisk();
   // The pipeline's errors surface in the loop below.
   const chunks: AsyncIterable<Buffer> = input.gzipped
-    ? pipeline(disk, createGunzip({ chunkSize: CHUNK_BYTES }), () => {})
+    ? pipeline(disk, createGunzip({ chunkSize: GZIP_CHUNK_BYTES }), () => {})
     : disk;
   try {
     for await (const bytes of chunks) {
-      yield bytes;
+      for (let at = 0; at < bytes.length; at += CHUNK_BYTES) yield bytes.subarray(at, at + CHUNK_BYTES);
       onBytes?.(done);
     }
     onBytes?.(done);

@@ -4,7 +4,7 @@ import type { RowShape } from '../../core/rows.ts';
 import type { Place } from '../json/places.ts';
 import { JsonReader } from '../json/reader.ts';
 import { BOOLEAN, NULL_TOKEN, NUMBER, OPEN_OBJECT, STRING, skipSpace, TOKENS } from '../json/syntax.ts';
-import { type Cell, type CellRecord, isRecord, type RowCursor } from './source.ts';
+import { type Cell, type CellRecord, isRecord, type Member, type RowCursor } from './source.ts';
 import { NOTHING, Span, UNSPANNED } from './span.ts';
 import { Lines } from './text-file.ts';
 
@@ -41,10 +41,12 @@ export class JsonCursor implements RowCursor {
   /** By field, in the tree that has this root. */
   private places: (Place | undefined)[] = [];
   private root = this.reader.places.root;
+  private readonly rowMembers: Member[] = [];
   private readonly shapesMet = new WeakSet<RowShape>();
 
   constructor(
     private readonly fields: readonly (readonly string[])[],
+    private readonly member: (key: string) => Member,
     private readonly unit: string,
     nullValues?: readonly string[],
   ) {
@@ -63,18 +65,14 @@ export class JsonCursor implements RowCursor {
       this.line = lines.number;
       this.fault = this.parsed = undefined;
       const isSound = this.walk(lines.bytes, lines.start, lines.end);
-      this.isInPlace = isSound && this.rowShape !== undefined && !this.reader.isOdd;
+      this.isInPlace = isSound && this.rowShape !== undefined && !this.reader.hasRepeat;
       if (this.isInPlace) return true;
       const text = lines.current().trim();
       if (text === '') continue;
       const parsed = parse(text);
       if (isRecord(parsed)) this.parsed = parsed;
       else this.fault = `The ${this.unit} is not ${parsed === undefined ? 'valid JSON' : 'a JSON object'}.`;
-      if (!isSound && this.parsed) {
-        // Trimming takes more than JSON's own spaces, such as the byte order mark of a file that was joined on.
-        const trimmed = Buffer.from(text);
-        this.walk(trimmed, 0, trimmed.length);
-      }
+      if (this.parsed) this.reshape(text, this.parsed);
       return true;
     }
     return false;
@@ -108,6 +106,18 @@ export class JsonCursor implements RowCursor {
     return irregular || Number.isSafeInteger(number) ? number : BigInt(text);
   }
 
+  members(): readonly Member[] | undefined {
+    if (!this.isInPlace) return undefined;
+    const { rowMembers } = this;
+    const { members, memberCount } = this.reader;
+    for (let at = 0; at < memberCount; at++) {
+      const { name } = members[at];
+      if (at >= rowMembers.length || rowMembers[at].key !== name) rowMembers[at] = this.member(name);
+    }
+    if (rowMembers.length !== memberCount) rowMembers.length = memberCount;
+    return rowMembers;
+  }
+
   record(): CellRecord {
     this.parsed ??= parse(this.lines.current()) as CellRecord;
     return this.parsed;
@@ -116,7 +126,7 @@ export class JsonCursor implements RowCursor {
   /** Whether this has been asked before of a row with the very same fields. */
   isLikeEarlier(): boolean {
     const { rowShape, shapesMet } = this;
-    if (!this.isInPlace || !rowShape) return false;
+    if (!this.isInPlace || !rowShape || this.reader.hasEmptyObject) return false;
     if (shapesMet.has(rowShape)) return true;
     shapesMet.add(rowShape);
     return false;
@@ -128,6 +138,15 @@ export class JsonCursor implements RowCursor {
 
   raw(): string {
     return this.unit === 'row' ? this.lines.current().trim() : this.lines.current();
+  }
+
+  /** The shape of a row that had more than JSON's own spaces around it, or whose repeated names hide values. */
+  private reshape(text: string, record: CellRecord): void {
+    const walkText = (json: string) => this.walk(Buffer.from(json), 0, Buffer.byteLength(json));
+    if (!walkText(text) || !this.reader.hasRepeat) return;
+    walkText(
+      JSON.stringify(record, (_, cell) => (typeof cell === 'number' || typeof cell === 'bigint' ? 0 : cell)),
+    );
   }
 
   private walk(bytes: Buffer, from: number, to: number): boolean {

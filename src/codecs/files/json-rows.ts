@@ -7,6 +7,7 @@ import {
   type FileOptions,
   foldName,
   isRecord,
+  type Member,
   type RowSource,
 } from './source.ts';
 import type { readLines, TextFile } from './text-file.ts';
@@ -21,8 +22,14 @@ export async function openJson(
   { wanted, nullValues }: FileOptions,
 ): Promise<RowSource> {
   const fields: (readonly string[])[] = [[]];
+  const members = new Map<string, Member>();
+  function member(key: string): Member {
+    const known = members.get(key) ?? { key, field: fields.push([key]) - 1 };
+    members.set(key, known);
+    return known;
+  }
   async function* chunks(onBytes?: (done: number) => void): AsyncGenerator<JsonCursor> {
-    const cursor = new JsonCursor(fields, file.unit ?? 'line', nullValues);
+    const cursor = new JsonCursor(fields, member, file.unit ?? 'line', nullValues);
     for await (const lines of read(file, onBytes)) yield cursor.load(lines);
   }
   const columns = await findColumns(file, chunks(), wanted);
@@ -32,7 +39,7 @@ export async function openJson(
     unit: file.unit,
     bytes: file.bytes,
     columns: [...columns.keys()],
-    nesting: { root: 0, keysOf },
+    nesting: { root: 0, keysOf, member },
     locate: (column) => fields.push(keysOf(column)) - 1,
     chunks,
   };

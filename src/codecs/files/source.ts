@@ -27,6 +27,12 @@ export interface CellRecord {
   [name: string]: Cell;
 }
 
+/** A key at the top of a nested row. */
+export interface Member {
+  readonly key: string;
+  readonly field: number;
+}
+
 /** Steps through some consecutive rows of a file, standing for each in turn. */
 export interface RowCursor {
   next(): boolean;
@@ -39,6 +45,8 @@ export interface RowCursor {
   /** A shortcut that makes no string: says which kind of span the cell has, and moves `span` to it. */
   find(field: number): number;
   readonly span: Span;
+  /** Of a nested row whose outermost fields can be asked for one by one. Valid until the next row. */
+  members?(): readonly Member[] | undefined;
   /** The row as it was written. */
   raw(): string;
   /** The fields of a row that has no fault. Not set for a `typed` source. */
@@ -86,7 +94,11 @@ export interface RowSource extends Named {
   /** Set when every cell is text, so that numbers must be told by their spelling. */
   readonly delimiter?: string;
   /** Set when rows are nested records: the field that holds a whole row, and the keys that lead to a column. */
-  readonly nesting?: { readonly root: number; keysOf(column: string): readonly string[] };
+  readonly nesting?: {
+    readonly root: number;
+    keysOf(column: string): readonly string[];
+    member?(key: string): Member;
+  };
   /** Set when the file has a schema. Its values then have their types, and no `file` setting applies. */
   readonly typed?: TypedRows;
   /** A column that the file lacks is null in every row. */

@@ -96,7 +96,7 @@ export async function* readText(
     const bytes = chunk && held.length > 0 ? Buffer.concat([held, chunk]) : (chunk ?? held);
     const whole = bytes.subarray(0, chunk ? wholeLength(bytes) : bytes.length);
     if (!isUtf8(whole)) throw refusal(whole);
-    held = bytes.subarray(whole.length);
+    held = Buffer.from(bytes.subarray(whole.length));
     const hasMark = isStart && whole.subarray(0, 3).equals(BYTE_ORDER_MARK);
     isStart &&= whole.length === 0;
     return hasMark ? whole.subarray(3) : whole;
@@ -156,7 +156,7 @@ export async function* cutLines(
       yield lines.load(bytes.subarray(second, cut));
       partial = [];
     }
-    partial.push(bytes.subarray(cut));
+    partial.push(Buffer.from(bytes.subarray(cut)));
     if (partial.reduce((sum, part) => sum + part.length, 0) > LONGEST_ROW_BYTES) throw tooLong();
   }
   yield lines.load(Buffer.concat(partial));

@@ -33,6 +33,7 @@ export class Place {
   irregular = 0;
 
   constructor(
+    readonly name: string,
     readonly path: string,
     /** Plus a token, a step of a shape. Negative where shapes do not reach. */
     readonly code: number,
@@ -44,7 +45,7 @@ export class Place {
 }
 
 export function startPlace(): Place {
-  return new Place('', -1, [], []);
+  return new Place('', '', -1, [], []);
 }
 
 export class Places {
@@ -79,7 +80,7 @@ export class Places {
     const path = parent === this.root ? name : `${parent.path}.${name}`;
     const columns = parent.columns.filter((column) => column.path !== '' && isAtOrBelow(column.path, path));
     if (columns.length === 0 && (isShapeless || path.length > LIMITS.pathChars)) return undefined;
-    const place = this.create(path, columns);
+    const place = this.create(path, columns, name);
     parent.children = (parent.children ?? new Map()).set(name, place);
     return place;
   }
@@ -109,11 +110,17 @@ export class Places {
     return shape;
   }
 
-  private create(path: string, columns: readonly Column[]): Place {
+  private create(path: string, columns: readonly Column[], name = ''): Place {
     const index = this.paths.push(path.slice(this.shapePrefix.length)) - 1;
     const stores = columns
       .filter((column) => column.path === path)
       .map((column) => this.stores.get(column) ?? []);
-    return new Place(path, path.startsWith(this.shapePrefix) ? index << TOKEN_BITS : -1, columns, stores);
+    return new Place(
+      name,
+      path,
+      path.startsWith(this.shapePrefix) ? index << TOKEN_BITS : -1,
+      columns,
+      stores,
+    );
   }
 }

@@ -33,8 +33,12 @@ export class JsonReader {
   readonly places: Places;
   /** Counts the records that have been read. */
   record = 0;
-  /** Whether the last one repeats a name or has an empty object in it, neither of which its shape shows. */
-  isOdd = false;
+  /** These describe the last one. Its shape shows neither a repeated name nor an empty object. */
+  hasRepeat = false;
+  hasEmptyObject = false;
+  /** The places of its outermost fields. */
+  readonly members: Place[] = [];
+  memberCount = 0;
   private readonly steps = new Int32Array(LIMITS.shapeFields);
   private stepCount = 0;
   /** Counts objects too, and fields outside the shape. Past the limit, the row has no shape. */
@@ -51,7 +55,8 @@ export class JsonReader {
     this.stepCount = 0;
     this.fieldCount = 0;
     this.record++;
-    this.isOdd = false;
+    this.hasRepeat = this.hasEmptyObject = false;
+    this.memberCount = 0;
     const at = this.value(bytes, from, to, row, this.places.root, 0);
     if (at < 0) return PROBLEM_TEXT[-at];
     return skipSpace(bytes, at, to) === to ? undefined : PROBLEM_TEXT[PROBLEM.trailing];
@@ -95,7 +100,7 @@ export class JsonReader {
     if (depth >= LIMITS.depth) return -PROBLEM.depth;
     let at = skipSpace(bytes, from + 1, end);
     if (at < end && bytes[at] === CLOSE_OBJECT) {
-      this.isOdd = true;
+      this.hasEmptyObject = true;
       return at + 1;
     }
     const view = viewOf(bytes);
@@ -117,6 +122,7 @@ export class JsonReader {
         if (place.metIn === this.record) this.repeat(place, row);
         place.metIn = this.record;
         previous = place;
+        if (depth === 0) this.members[this.memberCount++] = place;
         // Most values are strings with no escape, which are worth reading without a call.
         const quoteAt = at < end && bytes[at] === QUOTE ? skipPlainText(view, at + 1, end) : end;
         if (quoteAt < end && bytes[quoteAt] === QUOTE) {
@@ -137,7 +143,7 @@ export class JsonReader {
 
   /** The last of a repeated name counts. */
   private repeat(place: Place, row: number): void {
-    this.isOdd = true;
+    this.hasRepeat = true;
     for (const column of place.columns) clearEntry(column, row);
   }
 

@@ -11,6 +11,7 @@ import type {
 import { parquetHeader } from 'hyparquet/src/column.js';
 import { readDataPage } from 'hyparquet/src/datapage.js';
 import { readRleBitPackedHybrid } from 'hyparquet/src/encoding.js';
+import type { ByteWriter } from '../byte-writer.ts';
 import { BlockTooLarge, boundBlock, CODECS, type Decompress } from '../decompress.ts';
 
 /** Writers put some tens of thousands in a page, and a few a whole row group. */
@@ -90,16 +91,45 @@ export async function expandPages(
   return pages;
 }
 
+/** A page of strings or binary values, left where they lie. The library would make an object of each. */
+export class ByteArrays {
+  readonly view: DataView;
+  /** Each value starts four bytes, its length, after the one before it ends. */
+  private readonly ends: Int32Array;
+
+  constructor(
+    bytes: Buffer,
+    readonly length: number,
+  ) {
+    const { view } = readerOf(bytes);
+    this.view = view;
+    this.ends = new Int32Array(length + 1);
+    for (let at = 0, end = 0; at < length; ) {
+      end += 4 + view.getUint32(end, true);
+      if (end > bytes.length) throw new Error('a value runs past the end of its page');
+      this.ends[++at] = end;
+    }
+  }
+
+  /** As Avro's bytes. */
+  writeTo(out: ByteWriter, at: number): void {
+    const from = this.ends[at] + 4;
+    const to = this.ends[at + 1];
+    out.long(to - from);
+    out.copyPart(this.view, from, to);
+  }
+}
+
 const NO_LEVELS = new Uint8Array(0);
 
 /** Steps through a column's entries. An entry is a value, or a null or an empty list somewhere above it. */
 export class Leaf {
   /** The dictionary or the page. `take` returns a place in it. */
-  values: DecodedArray = [];
+  values: DecodedArray | ByteArrays = [];
   /** The same as pairs of 32-bit words, for 64-bit integers. */
   words: Int32Array = new Int32Array(0);
   private pages: Page[] = [];
-  private dictionary: DecodedArray = [];
+  private dictionary: DecodedArray | ByteArrays = [];
   private indexes: Uint32Array | undefined;
   private definitions = NO_LEVELS;
   private repetitions = NO_LEVELS;
@@ -196,7 +226,8 @@ export class Leaf {
   }
 
   /** As a page without levels. The copy keeps the library from reading past the end, into a shared buffer. */
-  private decodeValues(bytes: Buffer, encoding: Encoding, count: number): DecodedArray {
+  private decodeValues(bytes: Buffer, encoding: Encoding, count: number): DecodedArray | ByteArrays {
+    if (encoding === 'PLAIN' && this.element.type === 'BYTE_ARRAY') return new ByteArrays(bytes, count);
     const header = { num_values: count, encoding } as Parameters<typeof readDataPage>[1];
     const column = { type: this.element.type, element: this.element, schemaPath: [] as unknown };
     return readDataPage(new Uint8Array(bytes), header, column as Parameters<typeof readDataPage>[2]).dataPage;

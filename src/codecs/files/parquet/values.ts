@@ -1,8 +1,8 @@
 /** Each Parquet type as an Avro type that holds it exactly, and how to write one value. */
-import type { SchemaElement } from 'hyparquet';
+import type { DecodedArray, SchemaElement } from 'hyparquet';
 import { parseFloat16 } from 'hyparquet/src/convert.js';
 import { type ByteWriter, twosComplement } from '../byte-writer.ts';
-import type { Leaf } from './pages.ts';
+import { ByteArrays, type Leaf } from './pages.ts';
 
 export interface Part {
   /** Avro JSON. */
@@ -25,7 +25,12 @@ export function valuePart(leaf: Leaf, out: ByteWriter, nameType: (wish: string) 
   const { logical_type: logical, converted_type: converted = '' } = element;
   const next = () => {
     const at = leaf.take();
-    return leaf.values[at];
+    return (leaf.values as DecodedArray)[at];
+  };
+  const writeBytes = () => {
+    const at = leaf.take();
+    if (leaf.values instanceof ByteArrays) leaf.values.writeTo(out, at);
+    else out.sized(leaf.values[at]);
   };
   const part = (type: unknown, write: () => void): Part => ({ type, write });
   const writeDecimal = (unscaled: bigint) => out.sized(twosComplement(unscaled));
@@ -34,7 +39,7 @@ export function valuePart(leaf: Leaf, out: ByteWriter, nameType: (wish: string) 
     const { precision, scale = 0 } = logical?.type === 'DECIMAL' ? logical : element;
     const isWhole = element.type === 'INT32' || element.type === 'INT64';
     const type = { type: 'bytes', logicalType: 'decimal', precision, scale };
-    return part(type, isWhole ? () => writeDecimal(BigInt(next())) : () => out.sized(next()));
+    return part(type, isWhole ? () => writeDecimal(BigInt(next())) : writeBytes);
   }
   const isUnsigned = logical?.type === 'INTEGER' ? !logical.isSigned : converted.startsWith('UINT');
   switch (element.type) {
@@ -67,7 +72,7 @@ export function valuePart(leaf: Leaf, out: ByteWriter, nameType: (wish: string) 
       out.copy(next()),
     );
   }
-  return part(isText(element) ? 'string' : 'bytes', () => out.sized(next()));
+  return part(isText(element) ? 'string' : 'bytes', writeBytes);
 }
 
 function intType({ logical_type: logical, converted_type: converted }: SchemaElement): unknown {

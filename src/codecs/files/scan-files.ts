@@ -1,0 +1,70 @@
+/** Scans a table's files in their order. Large ones are read in a second thread while this one takes their blocks. */
+import { availableParallelism } from 'node:os';
+import { createBlock, type RowBlock, type ScanPlan } from '../../core/rows.ts';
+import { BlockWriter } from '../avro/block-writer.ts';
+import { BlockRing, type Parcel } from '../block-ring.ts';
+import { hearThread } from '../thread.ts';
+import type { TableFile } from './index.ts';
+import { isPipe } from './input.ts';
+import { scanRows } from './scan.ts';
+import type { FileOptions } from './source.ts';
+
+/** Less is read before a thread has started and warmed up. */
+const THREAD_BYTES = 24 * 2 ** 20;
+/** The thread opens each file again, which costs more than a smaller one takes to read. */
+const THREAD_FILE_BYTES = 128 * 1024;
+
+export interface ScanOrder {
+  readonly files: readonly { path: string; options: FileOptions }[];
+  readonly plan: ScanPlan;
+  readonly memory: SharedArrayBuffer;
+}
+
+export interface ScanReport {
+  readonly file: number;
+  readonly done: number;
+  readonly parcel?: Parcel;
+}
+
+export interface FileListeners {
+  onBlock(file: number, block: RowBlock): void;
+  onBytes?(file: number, done: number): void;
+}
+
+export function paysForThread(files: readonly TableFile[]): boolean {
+  const bytes = files.reduce((sum, file) => sum + file.bytes, 0);
+  const isLarge = bytes >= Math.max(THREAD_BYTES, files.length * THREAD_FILE_BYTES);
+  return isLarge && availableParallelism() > 1 && !files.some(({ path }) => isPipe(path));
+}
+
+/** The blocks are the same with a thread and without. */
+export async function scanFiles(
+  files: readonly TableFile[],
+  plan: ScanPlan,
+  { onBlock, onBytes }: FileListeners,
+  inThread = paysForThread(files),
+): Promise<void> {
+  if (inThread) {
+    const ring = new BlockRing(createBlock(plan));
+    const order: ScanOrder = {
+      files: files.map(({ path, options }) => ({ path, options })),
+      plan,
+      memory: ring.memory,
+    };
+    for await (const { file, done, parcel } of hearThread<ScanReport>(
+      new URL('./scan-thread.ts', import.meta.url),
+      order,
+    )) {
+      if (parcel) onBlock(file, ring.take(parcel));
+      onBytes?.(file, done);
+    }
+    return;
+  }
+  const output = new BlockWriter(plan);
+  for (const [file, { source, options }] of files.entries()) {
+    await scanRows(source, options, output, {
+      onBlock: (block) => onBlock(file, block),
+      onBytes: (done) => onBytes?.(file, done),
+    });
+  }
+}
