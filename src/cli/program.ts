@@ -87,6 +87,7 @@ export function createProgram(): Command {
   onBus('run', 'judge topics, and publish verdicts, alerts and quarantine events')
     .option('--until-end', 'read to the end offsets seen at the start, then exit')
     .addOption(new Option('--only <role>', 'run one role alone').choices(['checker', 'gate']))
+    .option('--threads <n>', 'scan threads; 0 for none (default: as many as a backlog pays for)', number)
     .addOption(listenOption())
     .action(async (flags) => (await commands()).runCommand(flags));
 

@@ -1,5 +1,6 @@
 import { checker } from '../../consumers/checker.ts';
 import { gate } from '../../consumers/gate.ts';
+import type { Contract } from '../core/contract/contract.ts';
 import { SentinelError } from '../core/errors.ts';
 import type { Summary } from '../core/events.ts';
 import { checkerMetrics } from '../runtime/health/checker-metrics.ts';
@@ -15,9 +16,11 @@ import {
   takenError,
 } from '../runtime/supervisor.ts';
 import type { Role } from '../runtime/task.ts';
+import { ScanThreads } from '../runtime/threads/pool.ts';
 import {
   type BusOptions,
   type ContractOptions,
+  folderOf,
   type Listeners,
   progressOf,
   SILENT,
@@ -29,6 +32,8 @@ export interface RunOptions extends ContractOptions, BusOptions, Listeners, List
   readonly untilEnd?: boolean;
   /** Run one role alone. Default: the checker, and the gate for tables that have one. */
   readonly only?: 'checker' | 'gate';
+  /** Scan threads; 0 for none. Default: as many as a backlog pays for, up to one less than the cores. */
+  readonly threads?: number;
   /** Stops the run cleanly. */
   readonly signal?: AbortSignal;
 }
@@ -38,7 +43,8 @@ export function run(options: RunOptions): Promise<Summary> {
   return withContext(options, async (opened) => {
     const { contract, tally } = opened;
     const roles = [checker, gate].filter(({ name }) => (options.only ?? name) === name);
-    const monitor = new Monitor({ ...opened, onRead: progressOf('catching up', options) });
+    const threads = scanThreadsOf(contract, options);
+    const monitor = new Monitor({ ...opened, threads, onRead: progressOf('catching up', options) });
     const supervision = {
       context: monitor.context,
       log: options.log ?? SILENT,
@@ -48,9 +54,19 @@ export function run(options: RunOptions): Promise<Summary> {
     const probes = { metrics: () => checkerMetrics(monitor), problems: () => monitor.problems() };
     await withEndpoints(options, { name: contract.name, probes, log: supervision.log }, () =>
       stoppingInTime(supervision, monitor.beatDuring(supervision, work)),
-    );
+    ).finally(() => threads.close());
     return tally.summary(contract.tables.keys());
   });
+}
+
+function scanThreadsOf(contract: Contract, options: RunOptions): ScanThreads {
+  const { name, kafka, registry, topics } = contract;
+  const place = { home: contract.resolvePath('.'), brokers: options.brokers, folder: folderOf(options) };
+  return new ScanThreads(
+    { settings: { name, kafka, registry, topics }, ...place },
+    options.log ?? SILENT,
+    options.threads,
+  );
 }
 
 async function runLive(supervision: Supervision, roles: readonly Role[]): Promise<void> {

@@ -1,18 +1,14 @@
 /** What every job starts from: a contract, and for most, the bus that it names. */
 import { readFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
-import { type Logger, pino } from 'pino';
-import type { KafkaOptions } from '../bus/kafka/index.ts';
+import { pino } from 'pino';
 import type { Bus } from '../bus/port.ts';
 import { buildContract, type Contract, parseContract } from '../core/contract/contract.ts';
 import type { ContractInput } from '../core/contract/schema.ts';
 import { Tally } from '../core/engine/tally.ts';
 import { SentinelError } from '../core/errors.ts';
 import type { Progress, SentinelEvent } from '../core/events.ts';
-import { securityOf } from '../runtime/kafka-security.ts';
-import { SchemaCatalog } from '../runtime/schemas/index.ts';
-import { registryAccessOf } from '../runtime/schemas/registry-access.ts';
-import { readSecret } from '../runtime/secrets.ts';
+import { type BusOptions, brokersOf, catalogOf, kafkaOptionsOf, openBus } from '../runtime/connect.ts';
 import type { Context } from '../runtime/task.ts';
 
 export interface Listeners {
@@ -25,13 +21,7 @@ export interface ContractOptions {
   readonly contract: string | ContractInput;
 }
 
-export interface BusOptions {
-  /** Overrides the contract's. With no brokers in either, the embedded log is used. */
-  readonly brokers?: readonly string[];
-  /** The embedded log's folder. Default: .sentinel beside the contract. */
-  readonly folder?: string;
-  readonly log?: Logger;
-}
+export { type BusOptions, brokersOf, catalogOf, kafkaOptionsOf };
 
 export const SILENT = pino({ enabled: false });
 
@@ -48,24 +38,6 @@ export async function loadContract(source: ContractOptions['contract']): Promise
   return parseContract(text, source, (path) => resolve(dirname(source), path));
 }
 
-/** Undefined when the embedded log is meant. */
-export function brokersOf(contract: Contract, options: BusOptions): string[] | undefined {
-  const listed =
-    options.brokers ??
-    contract.kafka?.brokers.map((each) => readSecret(contract, ['kafka', 'brokers'], each));
-  return listed
-    ?.flatMap((each) => each.split(','))
-    .map((broker) => broker.trim())
-    .filter(Boolean);
-}
-
-export function kafkaOptionsOf(contract: Contract, options: BusOptions): KafkaOptions | undefined {
-  const brokers = brokersOf(contract, options);
-  if (!brokers) return undefined;
-  const replicationFactor = contract.kafka?.replicationFactor;
-  return { brokers, clientId: contract.name, log: options.log, replicationFactor, ...securityOf(contract) };
-}
-
 export function folderOf(options: BusOptions & Partial<ContractOptions>): string {
   const home = typeof options.contract === 'string' ? dirname(options.contract) : '.';
   return options.folder ?? join(home, '.sentinel');
@@ -75,13 +47,7 @@ export async function connect(
   contract: Contract,
   options: BusOptions & Partial<ContractOptions>,
 ): Promise<Bus> {
-  const kafka = kafkaOptionsOf(contract, options);
-  if (kafka) return (await import('../bus/kafka/index.ts')).connectKafka(kafka);
-  return (await import('../bus/embedded/index.ts')).openEmbeddedLog(folderOf(options));
-}
-
-export function catalogOf(contract: Contract, bus: Bus): SchemaCatalog {
-  return new SchemaCatalog({ bus, topic: contract.topics.schemas, registry: registryAccessOf(contract) });
+  return openBus(contract, { ...options, folder: folderOf(options) });
 }
 
 export function contextOf(

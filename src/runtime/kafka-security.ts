@@ -3,19 +3,18 @@ import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import { grantedTokens } from '../bus/kafka/oauth.ts';
 import type { Sasl, Security, Tls } from '../bus/kafka/security.ts';
-import type { Contract } from '../core/contract/contract.ts';
 import { contractError } from '../core/contract/problems.ts';
 import { hasCode } from '../core/errors.ts';
-import { readFileAt, readSecret } from './secrets.ts';
+import { type Access, readFileAt, readSecret } from './secrets.ts';
 
-type Kafka = NonNullable<Contract['kafka']>;
+type Kafka = NonNullable<Access['kafka']>;
 type TlsSettings = Exclude<Kafka['tls'], boolean | undefined>;
 
 const PEM = '-----BEGIN ';
 const CONVERT = 'Convert a JKS, PKCS#12 or DER file to PEM first.';
 
 /** Reads each file and variable once here, so that a missing one is reported before anything connects. */
-export function securityOf(contract: Contract): Security {
+export function securityOf(contract: Access): Security {
   const { tls, sasl } = contract.kafka ?? {};
   return {
     tls: tls ? tlsOf(contract, tls === true ? {} : tls) : undefined,
@@ -36,14 +35,14 @@ function rereading<Value>(read: () => Value): () => Value {
   };
 }
 
-export function tlsOf(contract: Contract, given: TlsSettings, section = 'kafka'): Tls {
+export function tlsOf(contract: Access, given: TlsSettings, section = 'kafka'): Tls {
   const context = rereading(() => secureContext(contract, given, section));
   const serverName =
     given.serverName && readSecret(contract, [section, 'tls', 'serverName'], given.serverName);
   return { context, serverName, verify: given.verify ?? true };
 }
 
-function secureContext(contract: Contract, given: TlsSettings, section: string): SecureContext {
+function secureContext(contract: Access, given: TlsSettings, section: string): SecureContext {
   const at = (key: string) => [section, 'tls', key];
   /** The cause is dropped, since it may quote what was read. */
   const attempt = <Value>(key: string, message: string, act: () => Value): Value => {
@@ -81,7 +80,7 @@ function secureContext(contract: Contract, given: TlsSettings, section: string):
   );
 }
 
-function saslOf(contract: Contract, given: NonNullable<Kafka['sasl']>): Sasl {
+function saslOf(contract: Access, given: NonNullable<Kafka['sasl']>): Sasl {
   const { mechanism, extensions: named = {}, ...texts } = given;
   const at = (key: string) => ['kafka', 'sasl', key];
   const read = (key: keyof typeof texts) => readSecret(contract, at(key), texts[key] ?? '');

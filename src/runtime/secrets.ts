@@ -5,6 +5,8 @@ import type { Contract } from '../core/contract/contract.ts';
 import { contractError } from '../core/contract/problems.ts';
 
 type Source = Pick<Contract, 'locate' | 'resolvePath'>;
+/** What connecting takes of a contract. */
+export type Access = Source & Pick<Contract, 'name' | 'kafka' | 'registry' | 'topics'>;
 
 const REFERENCE = /\$\{(?:file:([^}]+)|(\w+))\}/g;
 

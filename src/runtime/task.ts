@@ -15,6 +15,8 @@ export interface Step {
   readonly done: boolean;
 }
 
+import type { ScanThreads } from './threads/pool.ts';
+
 /** What the tasks of one run share. */
 export interface Context {
   readonly bus: Bus;
@@ -38,6 +40,7 @@ export interface Context {
   readonly commandsOnly?: boolean;
   /** Ends a step's wait for records, because the run is to stop. */
   readonly stopping?: AbortSignal;
+  readonly threads?: ScanThreads;
   /** The most to fetch from one partition at a time. */
   readonly fetchBytes?: number;
 }

@@ -1,5 +1,6 @@
 /** Reads a table's topic into its engine and, if it is a parent, into its key publisher. */
-import type { Fetched, Position, TopicInfo } from '../../bus/port.ts';
+import type { Position, TopicInfo } from '../../bus/port.ts';
+import { openParcel } from '../../codecs/block-parcel.ts';
 import type { RecordBatch } from '../../codecs/record-batch.ts';
 import { requireColumns } from '../../core/contract/contract.ts';
 import type { Closer, Observation } from '../../core/engine/closer.ts';
@@ -7,6 +8,8 @@ import type { TableEngine } from '../../core/engine/table-engine.ts';
 import { FETCH_BYTES } from '../read.ts';
 import { Scanners } from '../scanners.ts';
 import type { Context } from '../task.ts';
+import type { Delivery } from '../threads/messages.ts';
+import type { Read, Wanted } from './intake.ts';
 import type { KeyPublisher } from './key-publisher.ts';
 
 /** Past this many open records or windows, partitions that are ahead wait for the rest. */
@@ -24,6 +27,7 @@ export class Input {
   private readonly scanners: Scanners;
   private readonly backlogEnds: number[];
   private readonly ends: number[];
+  private recordBytes = 0;
 
   constructor(
     private readonly context: Context,
@@ -67,7 +71,7 @@ export class Input {
     await this.verifyAgainst(newest);
   }
 
-  wanted(offsets: readonly number[] = this.offsets): Position[] {
+  wanted(offsets: readonly number[] = this.offsets): Wanted[] {
     const { engine } = this;
     if (this.context.commandsOnly) return [];
     const { grid, rules } = engine.table;
@@ -80,24 +84,27 @@ export class Input {
     return offsets.flatMap((offset, partition) => {
       const booker = engine.bookers[partition];
       const ahead = booker.frontierMs >= enoughMs && offset >= booker.offset;
-      return ahead || offset >= this.stopOf(partition) ? [] : [this.positionOf(partition, offset)];
+      return ahead || offset >= this.stopOf(partition) ? [] : [this.wantedAt(partition, offset)];
     });
   }
 
   /** `askedMs` is when the fetch was sent: what it did not return had not arrived by then. */
   async take(
     positions: readonly Position[],
-    results: readonly Fetched[],
+    results: readonly Read[],
     askedMs: number,
   ): Promise<Observation> {
     const { context, engine } = this;
     const caughtUp = this.offsets.map(() => false);
     let records = 0;
     for (const [at, { partition, offset }] of positions.entries()) {
-      const { batches, next, end, highWatermark } = results[at];
+      const { batches, delivery, next, end, highWatermark } = results[at];
       const to = Math.min(next, this.stopOf(partition));
       if (batches.length > 0) await this.verifyAgainst(batches);
-      await this.scan(partition, batches, offset, to);
+      if (delivery) this.ingest(partition, delivery, to);
+      else await this.scan(partition, batches, offset, to);
+      const [batch] = batches;
+      if (batch) this.recordBytes = batch.records.length / batch.count;
       records += to - offset;
       this.offsets[partition] = to;
       this.ends[partition] = Math.min(end, this.stopOf(partition));
@@ -105,6 +112,7 @@ export class Input {
     }
     if (this.readBacklog) this.caughtUpAtMs ??= engine.latestMs;
     const behind = this.ends.reduce((sum, end, at) => sum + Math.max(0, end - this.offsets[at]), 0);
+    context.threads?.report(engine.table.name, behind, behind * this.recordBytes);
     context.onRead?.(engine.table.name, records, behind);
     return { atMs: askedMs, caughtUp, ended: this.offsets.map((offset, at) => offset >= this.stopOf(at)) };
   }
@@ -127,6 +135,25 @@ export class Input {
       });
     }
     booker.reach(to);
+  }
+
+  private ingest(partition: number, delivery: Delivery, to: number): void {
+    const nowMs = this.context.now();
+    for (const parcel of delivery.parcels) {
+      const block = openParcel(parcel);
+      this.publisher?.add(partition, block);
+      this.closer.ingest(partition, block, nowMs);
+    }
+    this.engine.bookers[partition].reach(to);
+    this.context.threads?.recycle(delivery);
+  }
+
+  private wantedAt(partition: number, offset: number): Wanted {
+    const booker = this.engine.bookers[partition];
+    const { rules, until } = booker.rulesAt(offset);
+    const position = this.positionOf(partition, offset);
+    const isPlain = until === Infinity && offset >= booker.offset && this.unverified().length === 0;
+    return isPlain ? { ...position, plain: { rules, stop: this.stopOf(partition) } } : position;
   }
 
   private unverified() {

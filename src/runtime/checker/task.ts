@@ -1,11 +1,11 @@
 /** One table's loop: fetch, let the clock decide, close what is ready, commit. */
-import type { Fetched, Position } from '../../bus/port.ts';
+import type { Position } from '../../bus/port.ts';
 import type { Observation } from '../../core/engine/closer.ts';
 import { SECOND_MS } from '../../core/time/zone.ts';
-import { FETCH_BYTES } from '../read.ts';
 import { stateTopics } from '../state/topics.ts';
 import type { StepResult, Task } from '../task.ts';
 import type { Committer, Moment } from './committer.ts';
+import { Intake, type Read, type Wanted } from './intake.ts';
 import { isBackfill, type Parts } from './parts.ts';
 
 /** How often to look for added partitions or a replaced topic when there is nothing to commit. */
@@ -19,10 +19,11 @@ const WINDOWS_PER_STEP = 1000;
 interface Fetch {
   readonly inputs: readonly Position[];
   readonly askedMs: number;
-  readonly results: Promise<Fetched[]>;
+  readonly results: Promise<Read[]>;
 }
 
 export class CheckerTask implements Task {
+  private readonly intake: Intake;
   private prefetch: Fetch | undefined;
   private describedMs: number;
   private lastInputMs: number;
@@ -32,6 +33,7 @@ export class CheckerTask implements Task {
     private readonly parts: Parts,
     private readonly committer: Committer,
   ) {
+    this.intake = new Intake(parts.context, parts.engine.table);
     this.describedMs = this.lastInputMs = parts.context.now();
   }
 
@@ -117,7 +119,7 @@ export class CheckerTask implements Task {
     const drained = inputs.every((_, at) => fetched[at].next >= fetched[at].end);
     if (!drained) {
       // The broker gets the next batches ready while these are scanned.
-      this.prefetch = this.fetch(input.wanted(offsets), 0);
+      this.prefetch = this.fetch(input.wanted(offsets));
       this.prefetch.results.catch(() => {});
     }
     const gotInput = inputs.some(({ offset }, at) => fetched[at].next > offset);
@@ -130,19 +132,14 @@ export class CheckerTask implements Task {
     };
   }
 
-  private fetch(inputs: readonly Position[], waitMs: number): Fetch {
+  /** With no `waitMs`, it is a fetch ahead of need. */
+  private fetch(inputs: readonly Wanted[], waitMs?: number): Fetch {
     const { context, commands, parents } = this.parts;
-    const positions = [...inputs, commands.position, ...parents.map(({ position }) => position)];
+    const feeds = [commands, ...parents].map(({ position }) => position);
     const askedMs = context.now();
-    return {
-      inputs,
-      askedMs,
-      results: context.bus.fetch(positions, {
-        maxBytes: context.fetchBytes ?? FETCH_BYTES,
-        waitMs,
-        signal: context.stopping,
-      }),
-    };
+    const results =
+      waitMs === undefined ? this.intake.ahead(inputs, feeds) : this.intake.next(inputs, feeds, waitMs);
+    return { inputs, askedMs, results };
   }
 
   private async topicChanged(): Promise<boolean> {

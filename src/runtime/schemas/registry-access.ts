@@ -1,10 +1,9 @@
-import type { Contract } from '../../core/contract/contract.ts';
 import { tlsOf } from '../kafka-security.ts';
-import { readSecret } from '../secrets.ts';
+import { type Access, readSecret } from '../secrets.ts';
 import type { RegistryAccess } from './registry-link.ts';
 
 /** Credentials are read when they are used, so commands that ask the registry nothing need none. */
-export function registryAccessOf(contract: Contract): RegistryAccess | undefined {
+export function registryAccessOf(contract: Access): RegistryAccess | undefined {
   const { registry } = contract;
   if (!registry) return undefined;
   const read = (key: string, text: string) => readSecret(contract, ['registry', key], text);
