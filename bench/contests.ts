@@ -4,7 +4,7 @@ import type { Contest, Input } from './contest.ts';
 import { asJson, type Dataset, TABLES } from './dataset.ts';
 import { duckdb, javaConsumer, kafkaStreams, plainKafkajs, soda, streamDaq } from './peers.ts';
 
-/** Stream DaQ keeps every row of a backlog in memory. */
+/** Stream DaQ needs about 4 KB of memory for each row of a backlog. */
 const MOST_JSON_ROWS = 1_000_000;
 
 async function onKafka(bench: Bench, data: Dataset, encode?: typeof asJson) {

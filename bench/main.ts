@@ -81,12 +81,7 @@ const SECTIONS: Record<string, () => Promise<void> | void> = {
 };
 
 /** With --json, only what the ratios need. */
-const DEFAULT = [
-  'kafka',
-  'json',
-  'csv',
-  ...(values.json ? [] : ['parquet', 'latency', 'tables', 'help', 'writing']),
-];
+const DEFAULT = ['kafka', 'json', 'csv', ...(values.json ? [] : ['parquet', 'help'])];
 
 const unknown = positionals.find((name) => !Object.hasOwn(SECTIONS, name));
 if (unknown) refuse(`There is no section "${unknown}". Choose from: ${Object.keys(SECTIONS).join(', ')}.`);

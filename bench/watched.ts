@@ -6,6 +6,8 @@ import type { Usage } from './measure.ts';
 
 /** USER_HZ, the unit of the times in /proc. */
 const TICKS_PER_SECOND = 100;
+/** A process that is silent for this long is stuck. */
+const GIVE_UP_MS = 15 * 60_000;
 const KEPT_ERROR_CHARACTERS = 4000;
 
 export class Watched {
@@ -37,8 +39,16 @@ export class Watched {
 
   /** The next line of its output that is a JSON object. Rejects if the process ends first. */
   async next<Line>(): Promise<Line> {
-    for (let line = await this.lines.next(); !line.done; line = await this.lines.next()) {
-      if (line.value.startsWith('{"')) return JSON.parse(line.value);
+    const giveUp = setTimeout(() => {
+      this.errors += `It gave no answer in ${GIVE_UP_MS / 60_000} minutes, and was stopped.`;
+      this.child.kill('SIGKILL');
+    }, GIVE_UP_MS);
+    try {
+      for (let line = await this.lines.next(); !line.done; line = await this.lines.next()) {
+        if (line.value.startsWith('{"')) return JSON.parse(line.value);
+      }
+    } finally {
+      clearTimeout(giveUp);
     }
     await this.closed;
     throw new Error(

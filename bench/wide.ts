@@ -41,6 +41,8 @@ const CASES: Record<string, Case> = {
 const MANY_KEYS: Record<string, Case> = { 'many-keys': { shape: SHAPES.oneDay, share: 25 } };
 /** The plain shape's rows, as a share of --rows. */
 const SCALE = 1 / 5;
+/** The input of the contest on Kafka, at its full size. */
+const HEADLINE: Case = { shape: SHAPES.plain, share: 1 / SCALE };
 
 export interface WideChoice {
   readonly via?: readonly string[];
@@ -49,35 +51,36 @@ export interface WideChoice {
 
 export async function wide(bench: Bench, choice: WideChoice): Promise<void> {
   const cases = { ...CASES, ...MANY_KEYS };
-  const { via = INTERFACES, shape: shapes = Object.keys(CASES) } = choice;
+  const { via = INTERFACES, shape: shapes = ['headline', ...Object.keys(CASES)] } = choice;
   requireKnown('--via', via, INTERFACES);
-  requireKnown('--shape', shapes, Object.keys(cases));
+  requireKnown('--shape', shapes, ['headline', ...Object.keys(cases)]);
   const expected = new Map<string, Counts>();
-  let headline: number | undefined;
+  const speeds: { headline?: number; plain?: number } = {};
+  const row = async (through: Interface, name: string, each: Case): Promise<void> => {
+    const rows = Math.ceil(bench.rows * SCALE * each.share);
+    const startMs = each.shape === SHAPES.sparse ? START_MS - rows * WINDOW_MS : undefined;
+    const data = bench.dataset(rows, each.shape, startMs);
+    const measured = await time(bench, data, each, through);
+    data.remove();
+
+    const counts = through === 'library' ? JSON.parse(measured.lines[0]) : countsOf(measured);
+    deepStrictEqual(counts, { ...(expected.get(name) ?? counts), rows }, `${through} miscounts ${name}`);
+    expected.set(name, counts);
+    const speed = data.bytes / measured.seconds;
+    if (name === 'headline' || name === 'plain') speeds[name] = speed;
+    printRow(`${through}, ${name}`, {
+      ...cellsOf(data.records, measured),
+      'MB/s': speed < 1e7 ? (speed / 1e6).toFixed(1) : whole(speed / 1e6),
+      'Of headline': speeds.headline ? percent(speed / speeds.headline) : '',
+      'Of its plain': speeds.plain ? percent(speed / speeds.plain) : '',
+    });
+  };
+
+  if (via.includes('kafka') && shapes.includes('headline')) await row('kafka', 'headline', HEADLINE);
   for (const through of INTERFACES.filter((each) => via.includes(each))) {
     if (through === 'parquet' && !canWriteParquet()) continue;
-    let plain: number | undefined;
-    for (const name of new Set(['plain', ...shapes])) {
-      const each = cases[name];
-      if (each.through && !each.through.includes(through)) continue;
-      const rows = Math.ceil(bench.rows * SCALE * each.share);
-      const startMs = each.shape === SHAPES.sparse ? START_MS - rows * WINDOW_MS : undefined;
-      const data = bench.dataset(rows, each.shape, startMs);
-      const measured = await time(bench, data, each, through);
-      data.remove();
-
-      const counts = through === 'library' ? JSON.parse(measured.lines[0]) : countsOf(measured);
-      deepStrictEqual(counts, { ...(expected.get(name) ?? counts), rows }, `${through} miscounts ${name}`);
-      expected.set(name, counts);
-      const speed = data.bytes / measured.seconds;
-      plain ??= speed;
-      if (through === 'kafka') headline ??= speed;
-      printRow(`${through}, ${name}`, {
-        ...cellsOf(data.records, measured),
-        'MB/s': speed < 1e7 ? (speed / 1e6).toFixed(1) : whole(speed / 1e6),
-        'Of headline': headline ? percent(speed / headline) : '',
-        'Of its plain': percent(speed / plain),
-      });
+    for (const name of new Set(['plain', ...shapes.filter((each) => each !== 'headline')])) {
+      if (cases[name].through?.includes(through) ?? true) await row(through, name, cases[name]);
     }
   }
 }

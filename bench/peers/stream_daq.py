@@ -4,8 +4,8 @@ import json
 import os
 import sys
 
-WORKERS = len(os.sched_getaffinity(0))
-os.environ.setdefault("PATHWAY_THREADS", str(WORKERS))
+# A worker for each core, up to one for each partition.
+os.environ.setdefault("PATHWAY_THREADS", str(min(6, len(os.sched_getaffinity(0)))))
 
 import pathway as pw
 from streamdaq.checks import WindowDataQualityCheck as Check
@@ -28,7 +28,7 @@ def judge(job):
 
     def read():
         settings = {"bootstrap.servers": job["brokers"], "group.id": job["name"], "auto.offset.reset": "earliest"}
-        # Static mode stops at the end offsets, and is the only one in which no row of a backlog is dropped as late.
+        # One commit for the whole backlog. With timed commits, rows of the partitions read last are dropped as late.
         return pw.io.kafka.read(
             settings, f"{job['prefix']}.orders", schema=Order, format="json", mode="static", autocommit_duration_ms=None
         )

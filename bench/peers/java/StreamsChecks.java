@@ -79,8 +79,6 @@ public final class StreamsChecks {
     settings.put("buffered.records.per.partition", 20_000);
     settings.put("producer.batch.size", 512 << 10);
     settings.put("producer.linger.ms", 100);
-    // The rows' times are long past, and the broker would otherwise delete the changelog as it is written.
-    settings.put("topic.retention.ms", "-1");
     return settings;
   }
 
