@@ -14,6 +14,8 @@ export interface AuditVerification {
   place: string;
   intact: boolean;
   chains: ChainReport[];
+  /** Tables of the contract that have no log there. */
+  unlogged: string[];
 }
 
 /** Finds edited, dropped and reordered entries, a cut tail, and manifests that do not verify. */
@@ -24,9 +26,20 @@ export function verifyAudit(options: AuditOptions): Promise<AuditVerification> {
     for (const { table } of tables) chains.push(await verifyChain(store, table.name, trusted));
     if (trusted.size === 0 && chains.some(({ releases }) => releases > 0)) {
       const folder = contract.resolvePath(contract.audit.keys);
-      throw new SentinelError('usage', `There are signed releases, and no key to verify them with. Put the signer's .pub file in ${folder}.`);
+      throw new SentinelError(
+        'usage',
+        `There are signed releases, and no key to verify them with. Put the signer's .pub file in ${folder}.`,
+      );
     }
-    return { type: 'audit-verification', place: store.place, intact: chains.every(({ intact }) => intact), chains };
+    const asked = options.table === undefined ? [...contract.tables.keys()] : [];
+    const unlogged = asked.filter((name) => !chains.some(({ table }) => table === name));
+    return {
+      type: 'audit-verification',
+      place: store.place,
+      intact: chains.every(({ intact }) => intact),
+      chains,
+      unlogged,
+    };
   });
 }
 
@@ -93,7 +106,10 @@ export function exportAudit(options: AuditOptions & { readonly to: string }): Pr
       const counts = { table: table.name, entries: 0, releases: 0 };
       await folder.update(table.name, async (state, { onEntry, onManifest }) => {
         if (state.head.seq > 0)
-          throw new SentinelError('usage', `${options.to} has a log of ${table.name} already. Name a new folder.`);
+          throw new SentinelError(
+            'usage',
+            `${options.to} has a log of ${table.name} already. Name a new folder.`,
+          );
         Object.assign(state, source);
         for await (const line of store.manifests(table.name)) {
           onManifest(line);

@@ -11,9 +11,19 @@ import { clean, joinSections, type RenderOptions, Style } from './text.ts';
 const TABLE: Column = { title: 'table', shrinks: true };
 const number = (title: string): Column => ({ title, align: 'right' });
 
-export function renderVerification({ place, intact, chains }: jobs.AuditVerification, options: RenderOptions): string {
+export function renderVerification(
+  { place, intact, chains, unlogged }: jobs.AuditVerification,
+  options: RenderOptions,
+): string {
   const style = new Style(options);
-  const columns = [TABLE, { title: 'chain' }, number('entries'), number('releases'), number('signed to'), { title: 'head' }];
+  const columns = [
+    TABLE,
+    { title: 'chain' },
+    number('entries'),
+    number('releases'),
+    number('signed to'),
+    { title: 'head' },
+  ];
   const rows = chains.map((chain) => ({
     cells: [
       clean(chain.table),
@@ -25,19 +35,30 @@ export function renderVerification({ place, intact, chains }: jobs.AuditVerifica
   const faults = chains.flatMap(({ table, faults }) =>
     faults.flatMap(({ kind, message }) => style.paragraph(clean(`${table}, ${kind}: ${message}.`))),
   );
-  const unsigned = 'No release is signed, so a chain that was rewritten whole would pass. Start with "sentinel audit keygen".';
+  const unsigned =
+    'No release is signed, so a chain that was rewritten whole would pass. Start with "sentinel audit keygen".';
   return joinSections([
-    [style.heading(intact ? 'The audit log verifies' : 'The audit log does not verify', clean(place)), ...renderGrid(style, columns, rows)],
+    [
+      style.heading(intact ? 'The audit log verifies' : 'The audit log does not verify', clean(place)),
+      ...renderGrid(style, columns, rows),
+    ],
     faults,
+    unlogged.length > 0 ? style.paragraph(`There is no log of ${unlogged.join(', ')}.`, '') : [],
     chains.every(({ releases }) => releases === 0) ? style.paragraph(unsigned, '') : [],
   ]);
 }
 
 export function renderEntries(entries: readonly jobs.AuditEntry[], options: RenderOptions): string {
   if (entries.length === 0) return 'No such entries.';
-  const columns = [TABLE, number('entry'), ...['when (UTC)', 'who', 'what', 'result'].map((title) => ({ title }))];
+  const columns = [
+    TABLE,
+    number('entry'),
+    ...['when (UTC)', 'who', 'what', 'result'].map((title) => ({ title })),
+  ];
   const rows = entries.map(({ table, seq, when, who, kind, result, tests, detail }) => {
-    const fired = tests.flatMap((test) => (severityOf(test) ? [`${checkName(test)} ${severityOf(test)}`] : []));
+    const fired = tests.flatMap((test) =>
+      severityOf(test) ? [`${checkName(test)} ${severityOf(test)}`] : [],
+    );
     const what = typeof detail.start === 'string' ? `${kind} of ${formatTime(detail.start)}` : kind;
     const note = String(detail.why ?? detail.resolution ?? detail.check ?? fired.join(', '));
     const cells = [table, String(seq), formatTime(when), who, what, result].map(clean);
@@ -48,9 +69,22 @@ export function renderEntries(entries: readonly jobs.AuditEntry[], options: Rend
 
 export function renderReleases(manifests: readonly jobs.Manifest[], options: RenderOptions): string {
   if (manifests.length === 0) return 'No release is signed.';
-  const columns = [TABLE, number('release'), { title: 'from (UTC)' }, { title: 'to' }, number('records'), { title: 'key' }];
+  const columns = [
+    TABLE,
+    number('release'),
+    { title: 'from (UTC)' },
+    { title: 'to' },
+    number('records'),
+    { title: 'key' },
+  ];
   const rows = manifests.map(({ table, release, start, end, counts, key }) => ({
-    cells: [clean(table), String(release), formatTime(start), formatTime(end), formatCount(recordsIn(counts)), key],
+    cells: [
+      clean(table),
+      String(release),
+      ...(start === end ? ['static', ''] : [start, end].map((time) => formatTime(time))),
+      formatCount(recordsIn(counts)),
+      key,
+    ],
   }));
   return renderGrid(new Style(options), columns, rows).join('\n');
 }
@@ -68,7 +102,7 @@ export function renderStandings(standings: readonly jobs.Standing[], options: Re
       clean(table),
       status ? style.status(status) : 'no verdict',
       trusted ? String(trusted.release ?? 'not sealed') : 'none',
-      trusted ? formatTime(trusted.end) : '',
+      trusted && trusted.start < trusted.end ? formatTime(trusted.end) : '',
     ];
     return notes.length > 0 ? { cells, note: notes.join('; ') } : { cells };
   });
@@ -81,12 +115,17 @@ const DECISIONS = {
   seal: ['Sealed', 'has no passed window since its last release'],
 };
 
-export function renderDecision({ type, table, state, standing }: jobs.DecisionResult, options: RenderOptions): string {
+export function renderDecision(
+  { type, table, state, standing }: jobs.DecisionResult,
+  options: RenderOptions,
+): string {
   const [done, needless] = DECISIONS[type];
   if (state === 'nothing to do') return `Nothing to do: ${clean(table)} ${needless}.`;
-  if (state === 'queued') return 'The request is recorded. The running instance has not carried it out yet; see "sentinel trusted".';
+  if (state === 'queued')
+    return 'The request is recorded. The running instance has not carried it out yet; see "sentinel trusted".';
   const style = new Style(options);
-  const next = standing.severity === 'S2' ? 'It has other open incidents. "sentinel release" clears them.' : '';
+  const next =
+    standing.severity === 'S2' ? 'It has other open incidents. "sentinel release" clears them.' : '';
   return joinSections([
     [style.heading(`${done} ${clean(table)}`), renderStandings([standing], options)],
     type === 'resume' && next ? style.paragraph(next, '') : [],
@@ -94,7 +133,10 @@ export function renderDecision({ type, table, state, standing }: jobs.DecisionRe
 }
 
 export function renderExport({ to, tables }: jobs.AuditExport): string {
-  const each = tables.map(({ table, entries, releases }) => `${table}: ${formatCount(entries)} entries, ${counted(releases, 'release')}`);
+  const each = tables.map(
+    ({ table, entries, releases }) =>
+      `${table}: ${formatCount(entries)} entries, ${counted(releases, 'release')}`,
+  );
   return [`Wrote ${to}`, ...each].map(clean).join('\n  ');
 }
 
@@ -103,5 +145,7 @@ export function renderKeys({ id, signingKey, publicKey }: jobs.AuditKeys): strin
     `Made key ${id}. Checkers sign releases with it from their next start.`,
     `${signingKey} is secret, and Git ignores it. Give it to every checker.`,
     `${publicKey} verifies signatures. Commit it.`,
-  ].map(clean).join('\n  ');
+  ]
+    .map(clean)
+    .join('\n  ');
 }
