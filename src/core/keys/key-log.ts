@@ -4,7 +4,7 @@ const PAGE_BITS = 14;
 const PAGE_KEYS = 1 << PAGE_BITS;
 const IN_PAGE = PAGE_KEYS - 1;
 /** Keys for each chain, at most. Growing halves it. */
-const MAX_LOAD = 0.75;
+const MAX_LOAD = 1.25;
 const LEAST_CHAINS = 64;
 const MAX_KEYS = 350_000_000;
 /** Ids have to fit a word, so they start over from here. */
@@ -13,6 +13,8 @@ const RENUMBER_AT = 2 ** 30;
 const TEAM = 1024;
 const NO_PAGE = new Int32Array(0);
 
+/** By place in a page: 1 where a key's chain may hold it already. */
+const suspects = new Uint8Array(PAGE_KEYS);
 const seekers = new Int32Array(TEAM);
 const candidates = new Int32Array(TEAM);
 const differences = new Int32Array(TEAM);
@@ -29,6 +31,7 @@ export class KeyLog {
   /** By id. The first page is never used, so that 0 ends a chain. */
   private keys: Int32Array[] = [NO_PAGE];
   private links: Int32Array[] = [NO_PAGE];
+  /** Two words a chain: its newest id, and a filter with two bits set for each of its keys. */
   private heads = NO_PAGE;
   private oldest = PAGE_KEYS;
   private next = PAGE_KEYS;
@@ -73,7 +76,7 @@ export class KeyLog {
   find(high: number, low: number): number {
     const { heads, keys, links, oldest } = this;
     for (
-      let id = heads[chainOf(high, heads.length)];
+      let id = heads[headOf(high, heads.length / 2)];
       id >= oldest;
       id = links[id >> PAGE_BITS][id & IN_PAGE]
     ) {
@@ -83,14 +86,29 @@ export class KeyLog {
     return -1;
   }
 
+  /** The filter spares nearly every key a walk down its chain, which would miss the cache at each step. */
   private link(page: number, from: number, to: number): void {
-    const { heads } = this;
+    const { heads, oldest } = this;
     const [keys, links] = [this.keys[page], this.links[page]];
-    const chains = heads.length;
-    for (let at = from; at < to; at++) {
-      const chain = chainOf(keys[at * 2], chains);
-      links[at] = heads[chain];
-      heads[chain] = (page << PAGE_BITS) | at;
+    const chains = heads.length / 2;
+    for (let first = from; first < to; first += TEAM) {
+      const count = Math.min(TEAM, to - first);
+      let fetched = 0;
+      for (let at = 0; at < count; at++) onward[at] = headOf(keys[(first + at) * 2], chains);
+      // So short a loop has many reads under way at once.
+      for (let at = 0; at < count; at++) fetched ^= heads[onward[at]];
+      differences[0] = fetched;
+      for (let at = first; at < first + count; at++) {
+        const head = onward[at - first];
+        const low = keys[at * 2 + 1];
+        const bits = (1 << low) | (1 << (low >> 5));
+        const previous = heads[head];
+        const filter = heads[head + 1] & ((oldest - 1 - previous) >> 31);
+        links[at] = previous;
+        suspects[at] = +((filter & bits) === bits);
+        heads[head] = (page << PAGE_BITS) | at;
+        heads[head + 1] = filter | bits;
+      }
     }
   }
 
@@ -102,7 +120,7 @@ export class KeyLog {
     for (let at = from; at < to; at++) {
       seekers[seeking] = at * 2;
       candidates[seeking] = ownLinks[at];
-      seeking += +(ownLinks[at] >= oldest);
+      seeking += suspects[at];
     }
     while (seeking > 0) {
       for (let at = 0; at < seeking; at++) {
@@ -129,7 +147,7 @@ export class KeyLog {
 
   private reserve(extra: number): void {
     const live = this.next - this.oldest + extra;
-    const chains = this.heads.length;
+    const chains = this.heads.length / 2;
     const fits = live <= chains * MAX_LOAD && (live * 32 >= chains || chains <= PAGE_KEYS);
     if (fits && this.next + extra < this.renumberAt) return;
     if (live > MAX_KEYS) throw tooManyKeys(MAX_KEYS);
@@ -141,7 +159,7 @@ export class KeyLog {
     this.next -= dropped * PAGE_KEYS;
     this.shift += dropped * PAGE_KEYS;
     // A fresh page that is read before it is written faults twice.
-    this.heads = new Int32Array(Math.max(LEAST_CHAINS, Math.ceil((2 * live) / MAX_LOAD))).fill(0);
+    this.heads = new Int32Array(2 * Math.max(LEAST_CHAINS, Math.ceil((2 * live) / MAX_LOAD))).fill(0);
     for (let page = 1; page < this.keys.length; page++) {
       const start = page << PAGE_BITS;
       this.link(page, Math.max(0, this.oldest - start), Math.min(PAGE_KEYS, this.next - start));
@@ -149,6 +167,6 @@ export class KeyLog {
   }
 }
 
-function chainOf(high: number, chains: number): number {
-  return ((high >>> 0) * 2 ** -32 * chains) | 0;
+function headOf(high: number, chains: number): number {
+  return (((high >>> 0) * 2 ** -32 * chains) | 0) << 1;
 }
