@@ -171,45 +171,62 @@ export class Booker {
     const { offsets, states, count } = block;
     const given = source === 'static' ? NO_TIMES : eventTimes(block, timeVector);
     const cursor = this.cursor();
-    let nextDecision = -1;
-    let clockLimitMs = 0;
-    let safeLimitMs = 0;
-    let lagMs = 0;
     let row = 0;
-    for (; row < count; row++) {
-      if (offsets[row] >= nextDecision) {
-        this.applyThrough(offsets[row]);
-        nextDecision = this.decisions[this.applied]?.offset ?? Infinity;
-        clockLimitMs = nowMs + Math.max(this.rules.graceMs, LEAST_CLOCK_SLACK_MS);
-        safeLimitMs = Math.min(this.limitMs, clockLimitMs);
-        lagMs = source === 'log' ? this.rules.graceMs : Infinity;
+    while (row < count) {
+      this.applyThrough(offsets[row]);
+      const clockLimitMs = nowMs + Math.max(this.rules.graceMs, LEAST_CLOCK_SLACK_MS);
+      const time = states[row] === DECODED ? given[row] : Number.NaN;
+      let bad: boolean | undefined = false;
+      if (!(time <= Math.min(this.limitMs, clockLimitMs) && Math.abs(time - this.previousMs) <= YEAR_MS)) {
+        bad = source === 'static' ? Number.isNaN(time) : this.isBad(time, block, row, ahead, clockLimitMs);
+        if (bad === false) this.startAt(time);
       }
-      let time = states[row] === DECODED ? given[row] : Number.NaN;
-      if (!(time <= safeLimitMs && Math.abs(time - this.previousMs) <= YEAR_MS)) {
-        const bad =
-          source === 'static' ? Number.isNaN(time) : this.isBad(time, block, row, ahead, clockLimitMs);
-        if (bad === undefined) break;
-        if (bad) time = Number.NaN;
-        else this.startAt(time);
-        safeLimitMs = Math.min(this.limitMs, clockLimitMs);
+      if (bad === undefined) break;
+      if (bad) {
+        times[row] = Number.NaN;
+        places[row++] = this.frontierMs > -Infinity ? this.frontierMs : this.placeWithoutFrontier();
+      } else {
+        row = this.bookUsual(block, given, row, Math.min(this.limitMs, clockLimitMs));
       }
-      times[row] = time;
-      if (Number.isNaN(time)) {
-        places[row] = this.frontierMs > -Infinity ? this.frontierMs : this.placeWithoutFrontier();
-        continue;
-      }
-      places[row] = Math.max(time, this.frontierMs);
-      if ((time >= this.frontierMs || time > this.latestMs) && offsets[row] >= this.recordedTo)
-        this.signsOfLife++;
-      if (time > this.latestMs) this.latestMs = time;
-      if (time - lagMs > this.frontierMs) this.frontierMs = time - lagMs;
-      this.previousMs = time;
-      this.ruledOutMs = Number.NaN;
     }
     if (row > 0) {
       this.offset = offsets[row - 1] + 1;
       this.options.onBooked({ block, count: row, times, places, cursor });
     }
+    return row;
+  }
+
+  /** Books a row with a good time, and those after it until one needs a closer look. Returns that one. */
+  private bookUsual(
+    { offsets, states, count }: RowBlock,
+    given: Float64Array,
+    from: number,
+    limitMs: number,
+  ): number {
+    const nextDecision = this.decisions[this.applied]?.offset ?? Infinity;
+    const lagMs = this.options.source === 'log' ? this.rules.graceMs : Infinity;
+    // The unary plus has the compiler keep these as bare doubles.
+    const recordedTo = +this.recordedTo;
+    let frontierMs = +this.frontierMs;
+    let latestMs = +this.latestMs;
+    let signs = 0;
+    let row = from;
+    let time = given[row];
+    for (;;) {
+      times[row] = time;
+      places[row] = time > frontierMs ? time : frontierMs;
+      if ((time >= frontierMs || time > latestMs) && offsets[row] >= recordedTo) signs++;
+      if (time > latestMs) latestMs = time;
+      if (time - lagMs > frontierMs) frontierMs = time - lagMs;
+      if (++row === count || states[row] !== DECODED || offsets[row] >= nextDecision) break;
+      if (!(given[row] <= limitMs && Math.abs(given[row] - time) <= YEAR_MS)) break;
+      time = given[row];
+    }
+    this.frontierMs = frontierMs;
+    this.latestMs = latestMs;
+    this.previousMs = time;
+    this.ruledOutMs = Number.NaN;
+    this.signsOfLife += signs;
     return row;
   }
 

@@ -62,17 +62,18 @@ export class OpenWindow {
     this.shares.set(partition, share);
     share.last = block.offsets[rows[to - 1]];
 
+    const { states } = block;
     let decoded = from;
     let onTime = 0;
     const tombstones: number[] = [];
     for (let at = from; at < to; at++) {
       const row = rows[at];
-      if (block.states[row] === DECODED) {
+      if (states[row] === DECODED) {
         rows[decoded++] = row;
         if (times[row] >= startMs) onTime++;
         else if (times[row] < startMs) counts.late++;
         else counts.badTime++;
-      } else if (block.states[row] === TOMBSTONE) {
+      } else if (states[row] === TOMBSTONE) {
         tombstones.push(row);
       } else {
         counts.undecodable++;

@@ -8,7 +8,9 @@ import { OpenWindow, recordsIn } from './open-window.ts';
 /** Fourteen years of 15-minute windows, and about what Node's default heap holds. */
 const MAX_OPEN_WINDOWS = 500_000;
 
-const groupOfRow = new Int32Array(BLOCK_ROWS);
+/** A run is consecutive rows of one window. */
+const groupOfRun = new Int32Array(BLOCK_ROWS);
+const runEnds = new Int32Array(BLOCK_ROWS);
 const groupedRows = new Int32Array(BLOCK_ROWS);
 
 /** A table's open windows, and the sorting of booked records into them. */
@@ -71,25 +73,27 @@ export class WindowSet {
     const { places, count } = booked;
     const groups = new Map<OpenWindow | undefined, number>();
     const ends: number[] = [];
-    let group = 0;
-    let lowMs = Infinity;
-    let highMs = -Infinity;
-    for (let row = 0; row < count; row++) {
+    let runs = 0;
+    for (let row = 0; row < count; runs++) {
       const place = places[row];
-      if (!(place >= lowMs && place < highMs)) {
-        const window = Number.isNaN(place) ? this.unplacedOf(partition) : this.windowAt(place);
-        lowMs = window?.startMs ?? (place < this.span.fromMs ? -Infinity : this.span.toMs);
-        highMs = window?.endMs ?? (place < this.span.fromMs ? this.span.fromMs : Infinity);
-        group = groups.get(window) ?? ends.push(0) - 1;
-        groups.set(window, group);
-      }
-      groupOfRow[row] = group;
-      ends[group]++;
+      const window = Number.isNaN(place) ? this.unplacedOf(partition) : this.windowAt(place);
+      const lowMs = window?.startMs ?? (place < this.span.fromMs ? -Infinity : this.span.toMs);
+      const highMs = window?.endMs ?? (place < this.span.fromMs ? this.span.fromMs : Infinity);
+      const group = groups.get(window) ?? ends.push(0) - 1;
+      groups.set(window, group);
+      const end = endOfRun(places, row + 1, count, lowMs, highMs);
+      ends[group] += end - row;
+      groupOfRun[runs] = group;
+      runEnds[runs] = row = end;
     }
 
     // A counting sort: each entry goes from its group's size to its start, then on to its end.
     for (let at = 0, start = 0; at < ends.length; at++) [ends[at], start] = [start, start + ends[at]];
-    for (let row = 0; row < count; row++) groupedRows[ends[groupOfRow[row]]++] = row;
+    for (let run = 0, row = 0; run < runs; run++) {
+      let to = ends[groupOfRun[run]];
+      for (const end = runEnds[run]; row < end; row++) groupedRows[to++] = row;
+      ends[groupOfRun[run]] = to;
+    }
     for (const [window, at] of groups) {
       const start = at === 0 ? 0 : ends[at - 1];
       if (!window) {
@@ -149,6 +153,12 @@ export class WindowSet {
     this.order ??= [...this.byIndex.keys()].sort((a, b) => b - a);
     return this.order;
   }
+}
+
+function endOfRun(places: Float64Array, from: number, to: number, lowMs: number, highMs: number): number {
+  let row = from;
+  while (row < to && places[row] >= lowMs && places[row] < highMs) row++;
+  return row;
 }
 
 function tooManyWindows({ name }: Table): SentinelError {

@@ -37,6 +37,25 @@ export class KeyList {
     return true;
   }
 
+  /** The same for `rows[from]` up to `rows[to]`. */
+  addRows(block: RowBlock, parts: readonly number[], rows: Int32Array, from: number, to: number): void {
+    this.reserve((to - from) * 2);
+    if (parts.length > 1) {
+      for (let at = from; at < to; at++) this.addRow(block, parts, rows[at]);
+      return;
+    }
+    const { kinds, keys } = block.vectors[parts[0]];
+    const { words } = this;
+    let { used } = this;
+    for (let at = from; at < to; at++) {
+      const row = rows[at];
+      words[used] = keys[row * 2];
+      words[used + 1] = keys[row * 2 + 1];
+      used += +(kinds[row] !== NULL) << 1;
+    }
+    this.used = used;
+  }
+
   push(high: number, low: number): void {
     if (this.used === this.words.length) this.reserve(2);
     this.words[this.used++] = high;

@@ -4,9 +4,7 @@ import type { SummaryKind } from './summary.ts';
 export function keyList(parts: readonly number[]): SummaryKind<KeyList> {
   return {
     create: () => new KeyList(),
-    add(list, { block, rows, from, to }) {
-      for (let at = from; at < to; at++) list.addRow(block, parts, rows[at]);
-    },
+    add: (list, { block, rows, from, to }) => list.addRows(block, parts, rows, from, to),
     merge: (into, other) => into.append(other.view()),
   };
 }
@@ -27,12 +25,16 @@ export function windowKeys(parts: readonly number[]): SummaryKind<WindowKeys> {
     add(keys, { block, rows, from, to, tombstones, times, startMs, grid }) {
       for (const row of tombstones) keys.deleted.addRow(block, parts, row);
       const { updates } = block;
+      let run = from;
       for (let at = from; at < to; at++) {
         const row = rows[at];
-        const list = times[row] < startMs ? lateList(keys, grid.indexOf(times[row])) : keys.onTime;
-        if (updates[row] === 0) list.addRow(block, parts, row);
+        if (updates[row] === 0 && !(times[row] < startMs)) continue;
+        if (at > run) keys.onTime.addRows(block, parts, rows, run, at);
+        run = at + 1;
+        if (updates[row] === 0) lateList(keys, grid.indexOf(times[row])).addRow(block, parts, row);
         else keys.updates++;
       }
+      keys.onTime.addRows(block, parts, rows, run, to);
     },
     merge(into, other) {
       into.onTime.append(other.onTime.view());
