@@ -214,7 +214,7 @@ export class Booker {
     let time = given[row];
     for (;;) {
       times[row] = time;
-      places[row] = time > frontierMs ? time : frontierMs;
+      places[row] = Math.max(time, frontierMs);
       if ((time >= frontierMs || time > latestMs) && offsets[row] >= recordedTo) signs++;
       if (time > latestMs) latestMs = time;
       if (time - lagMs > frontierMs) frontierMs = time - lagMs;
