@@ -8,7 +8,7 @@ import {
 import { LABEL, NUMERIC_TEXT, PRESENT } from '../../core/rows.ts';
 import { DAY_MS, type Zone } from '../../core/time/zone.ts';
 import { plainDecimal } from '../plain-decimal.ts';
-import { epochFromNumber, parseTime } from '../time-text.ts';
+import { epochFromNumber, timeAt } from '../time-text.ts';
 import { type Column, clearEntry, type ValueColumn } from './block-writer.ts';
 import { decimalNumber, fingerprintDecimal } from './decimal.ts';
 import { type AvroType, LIMITS, type Logical, UNITS_PER_MS } from './model.ts';
@@ -200,7 +200,7 @@ function textStore(column: Column): Store {
   if (column.as === 'presence') return presentStore(column);
   return (bytes, from, to, row) => {
     kinds[row] = PRESENT;
-    numbers[row] = wholeMs(parseTime(bytes.toString('utf8', from, to), zone));
+    numbers[row] = wholeMs(timeAt(bytes, from, to, zone));
   };
 }
 

@@ -20,14 +20,23 @@ export function packBlob(header: string, payload: readonly ArrayBufferView[] = [
   const length = Buffer.allocUnsafe(4);
   length.writeUInt32BE(packed.length);
   const views = payload.map((view) => new Uint8Array(view.buffer, view.byteOffset, view.byteLength));
-  const whole = Buffer.concat([length, packed, ...views]);
-  const parts = Math.ceil(whole.length / PART_BYTES);
+  const pieces = [length, packed, ...views];
+  const size = pieces.reduce((sum, piece) => sum + piece.length, 0);
+  const parts = Math.ceil(size / PART_BYTES);
+  let next = 0;
   return Array.from({ length: parts }, (_, part) => {
-    const prefix = Buffer.allocUnsafe(PREFIX_BYTES);
-    prefix[0] = STATE_FORMAT;
-    prefix.writeUInt32BE(part, 1);
-    prefix.writeUInt32BE(parts, 5);
-    return Buffer.concat([prefix, whole.subarray(part * PART_BYTES, (part + 1) * PART_BYTES)]);
+    const record = Buffer.allocUnsafe(PREFIX_BYTES + Math.min(PART_BYTES, size - part * PART_BYTES));
+    record[0] = STATE_FORMAT;
+    record.writeUInt32BE(part, 1);
+    record.writeUInt32BE(parts, 5);
+    for (let at = PREFIX_BYTES; at < record.length; ) {
+      const taken = pieces[next].subarray(0, record.length - at);
+      record.set(taken, at);
+      at += taken.length;
+      if (taken.length === pieces[next].length) next++;
+      else pieces[next] = pieces[next].subarray(taken.length);
+    }
+    return record;
   });
 }
 
