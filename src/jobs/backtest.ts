@@ -47,15 +47,15 @@ export async function backtest(options: BacktestOptions): Promise<BacktestResult
     const tables: BacktestedTable[] = [];
     const proposals: Proposal[] = [];
     for (const [name, recording] of history.recordings) {
-      const pages: Alert[] = [];
+      const alerts: Alert[] = [];
       const conduct = await judgeHistory(history, recording, options, ({ events }) => {
-        for (const event of events) if (event.type === 'alert' && event.state === 'opened') pages.push(event);
+        for (const event of events) if (event.type === 'alert') alerts.push(event);
       });
       tables.push(tableOf(name, conduct));
       if (!budget || !conduct.span) continue;
       const onTry = (done: number): void =>
         options.onProgress?.({ task: `tuning ${name}`, done, unit: 'trials' });
-      proposals.push(propose({ history, recording, conduct, pages, onTry }, budget));
+      proposals.push(propose({ history, recording, conduct, alerts, onTry }, budget));
     }
     const pages = tables.reduce((sum, table) => sum + table.pages, 0);
     return { type: 'backtest', tables, proposals, unread: history.unread, pages, critical: pages > 0 };

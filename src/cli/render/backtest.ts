@@ -1,5 +1,6 @@
 import type { Proposal, Score } from '../../core/backtest/budget.ts';
 import { counted, figure } from '../../core/checks/wording.ts';
+import { formatDuration } from '../../core/time/duration.ts';
 import type { BacktestedTable, BacktestResult } from '../../jobs/backtest.ts';
 import { checkName, formatCount, formatTime } from './format.ts';
 import { type Column, renderGrid } from './grid.ts';
@@ -71,10 +72,15 @@ function proposalSections(proposal: Proposal, tables: readonly BacktestedTable[]
       ...[Math.round(days), allowed, before, ...(changed ? [after] : [])].map(formatCount),
     ],
   });
+  const lasted = ({ at, until }: Proposal['silenced'][number]): number => Date.parse(until) - Date.parse(at);
   const lost = silenced
+    .toSorted((a, b) => lasted(b) - lasted(a))
     .slice(0, SHOWN_SILENCED)
     .flatMap((page) =>
-      style.paragraph(`${formatTime(page.at)} ${checkName(page)}: ${clean(page.reason)}`, INDENT.repeat(2)),
+      style.paragraph(
+        `${formatTime(page.at)} for ${formatDuration(lasted(page))}, ${checkName(page)}: ${clean(page.reason)}`,
+        INDENT.repeat(2),
+      ),
     );
   const more =
     silenced.length > SHOWN_SILENCED
@@ -90,7 +96,7 @@ function proposalSections(proposal: Proposal, tables: readonly BacktestedTable[]
     lost.length > 0
       ? [
           ...style.paragraph(
-            'These pages would go. See that none was real, then run `sentinel drill` on the new contract.',
+            'These incidents would no longer page, the longest first. See that none was real, then run `sentinel drill` on the new contract.',
           ),
           ...lost,
           ...more,
@@ -100,7 +106,7 @@ function proposalSections(proposal: Proposal, tables: readonly BacktestedTable[]
 }
 
 function conclusion({ outcome, changes, stillPaging }: Proposal): string {
-  const left = `Pages come from ${stillPaging.map((each) => `${checkName(each)}: ${each.pages}`).join(', ')}.`;
+  const left = `Pages in the whole history: ${stillPaging.map((each) => `${checkName(each)} ${each.pages}`).join(', ')}.`;
   const subject = changes.length > 0 ? 'These thresholds meet' : 'The contract as it is meets';
   if (outcome === 'met') return `${subject} the budget, on the held-out days too.`;
   if (outcome === 'missed')

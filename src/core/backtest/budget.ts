@@ -5,9 +5,10 @@ import type { Alert } from '../events.ts';
 import { iso, parseDuration } from '../time/duration.ts';
 import { createGrid } from '../time/grid.ts';
 import { DAY_MS, SECOND_MS } from '../time/zone.ts';
-import { type CheckName, type Conduct, checkKey, nameOf } from './conduct.ts';
+import { type CheckName, type Conduct, checkKey, isPage, nameOf } from './conduct.ts';
 import { contractLines, type Edit, editedKeys, type Knob, knobsOf, type Setting, withKeys } from './knobs.ts';
 import { type History, playHistory, type Recording } from './playback.ts';
+import { countOf, searchThresholds } from './search.ts';
 
 const PERIOD_DAYS = new Map(Object.entries({ day: 1, week: 7, month: 30, quarter: 91, year: 365 }));
 const HELD_OUT_SHARE = 1 / 3;
@@ -63,7 +64,7 @@ export interface Proposal {
   /** To paste under `tables:`. */
   readonly lines: string[];
   /** The incidents that the changes would have left unopened, real ones among them. */
-  readonly silenced: (CheckName & { at: string; reason: string })[];
+  readonly silenced: (CheckName & { at: string; until: string; reason: string })[];
   /** The checks that still page with the changes. */
   readonly stillPaging: (CheckName & { pages: number })[];
 }
@@ -71,14 +72,15 @@ export interface Proposal {
 export interface Tuning {
   readonly history: History;
   readonly recording: Recording;
-  /** How the contract as it is behaved, and the incidents that it opened. */
+  /** How the contract as it is behaved, and its alerts. */
   readonly conduct: Conduct;
-  readonly pages: readonly Alert[];
+  readonly alerts: readonly Alert[];
   onTry?(tries: number): void;
 }
 
 export function propose(tuning: Tuning, budget: Budget): Proposal {
-  const { recording, conduct, pages, history } = tuning;
+  const { recording, conduct, alerts, history } = tuning;
+  const pages = alerts.filter(isPage);
   const { table, endMs } = recording;
   const fromMs = Date.parse(conduct.span?.from ?? '');
   // Each part must be long enough for the budget to allow it one page.
@@ -92,8 +94,8 @@ export function propose(tuning: Tuning, budget: Budget): Proposal {
     return { ...base, outcome: 'too-short', ...nothing };
   }
   const splitMs = table.grid.startOf(table.grid.indexOf(days.startOf(days.indexOf(latestMs + DAY_MS / 2))));
-  const within = (alerts: readonly Alert[], startMs: number, stopMs: number): Alert[] =>
-    alerts.filter(({ start }) => Date.parse(start) >= startMs && Date.parse(start) < stopMs);
+  const within = (all: readonly Alert[], startMs: number, stopMs: number): Alert[] =>
+    all.filter(({ start }) => Date.parse(start) >= startMs && Date.parse(start) < stopMs);
   const allowedIn = (ms: number): number =>
     Math.max(1, Math.floor(Math.round(ms / DAY_MS) * budget.pagesPerDay + 1e-9));
 
@@ -103,7 +105,7 @@ export function propose(tuning: Tuning, budget: Budget): Proposal {
     return pagesUnder(tuning, edits, toMs);
   };
   const tuned = within(pages, fromMs, splitMs);
-  const edits = search(knobsFor(tuning, tuned), tuned, allowedIn(splitMs - fromMs), (each) =>
+  const edits = searchThresholds(knobsFor(tuning, tuned), tuned, allowedIn(splitMs - fromMs), (each) =>
     pagesWith(each, splitMs),
   );
   const after = edits.length > 0 ? pagesWith(edits, endMs) : pages;
@@ -116,8 +118,6 @@ export function propose(tuning: Tuning, budget: Budget): Proposal {
     after: within(after, startMs, stopMs).length,
   });
   const [first, second] = [score(fromMs, splitMs), score(splitMs, endMs)];
-  const remains = (page: Alert): boolean =>
-    after.some((other) => Math.abs(Date.parse(other.at) - Date.parse(page.at)) <= 4 * table.grid.sizeMs);
   return {
     ...base,
     outcome: first.after > first.allowed ? 'unreachable' : second.after > second.allowed ? 'missed' : 'met',
@@ -128,17 +128,25 @@ export function propose(tuning: Tuning, budget: Budget): Proposal {
       edits.length > 0
         ? contractLines(table.name, editedKeys(history.contract.input, table.name, edits))
         : [],
-    silenced: pages
-      .filter((page) => !remains(page))
-      .map((page) => ({ ...nameOf(page), at: page.at, reason: page.reason })),
+    silenced: silencedBy(after, alerts, iso(endMs)),
     stillPaging: [...conduct.checks.values()]
       .map((name) => ({ ...nameOf(name), pages: countOf(after, name) }))
       .filter((each) => each.pages > 0),
   };
 }
 
-function countOf(pages: readonly Alert[], name: CheckName): number {
-  return pages.filter((page) => checkKey(page) === checkKey(name)).length;
+/** An incident that pages later than it did, but before it would have ended, is not lost. */
+function silencedBy(after: readonly Alert[], alerts: readonly Alert[], end: string): Proposal['silenced'] {
+  const ends = new Map(alerts.map(({ incident, state, at }) => [incident, state === 'resolved' ? at : end]));
+  return alerts
+    .filter(isPage)
+    .map((page) => ({
+      ...nameOf(page),
+      at: page.at,
+      until: ends.get(page.incident) ?? end,
+      reason: page.reason,
+    }))
+    .filter(({ at, until }) => !after.some((page) => page.at >= at && page.at <= until));
 }
 
 function knobsFor({ recording }: Tuning, pages: readonly Alert[]): Knob[] {
@@ -166,43 +174,7 @@ function pagesUnder({ history, recording, conduct }: Tuning, edits: readonly Edi
   });
   const pages: Alert[] = [];
   for (const { events } of playHistory(history, recording, { table: { ...edited, checks }, toMs }).played) {
-    for (const event of events) if (event.type === 'alert' && event.state === 'opened') pages.push(event);
+    pages.push(...events.filter(isPage));
   }
   return pages;
-}
-
-/**
- * Each try raises every check that still pages by one step, so there are few tries however many checks there
- * are. Then each check is taken back as far as the pages that were counted at its earlier steps allow.
- */
-function search(
-  knobs: readonly Knob[],
-  first: readonly Alert[],
-  allowed: number,
-  pagesWith: (edits: readonly Edit[]) => Alert[],
-): Edit[] {
-  const editsOf = (steps: readonly number[]): Edit[] =>
-    knobs.flatMap((knob, at) => (steps[at] > 0 ? [[knob, knob.steps[steps[at] - 1]] as const] : []));
-  const steps = knobs.map(() => 0);
-  const counts = knobs.map((knob) => [countOf(first, knob)]);
-  let pages = first;
-  while (pages.length > allowed) {
-    const raised = [...knobs.keys()].filter(
-      (at) => countOf(pages, knobs[at]) > 0 && steps[at] < knobs[at].steps.length,
-    );
-    if (raised.length === 0) break;
-    for (const at of raised) steps[at]++;
-    pages = pagesWith(editsOf(steps));
-    for (const [at, knob] of knobs.entries()) counts[at][steps[at]] = countOf(pages, knob);
-  }
-  const goal = Math.max(allowed, pages.length);
-  const lower = [...steps];
-  let room = goal - pages.length;
-  for (const at of [...knobs.keys()].sort((a, b) => steps[b] - steps[a])) {
-    lower[at] = counts[at].findIndex((count) => count - counts[at][steps[at]] <= room);
-    room -= counts[at][lower[at]] - counts[at][steps[at]];
-  }
-  // Checks share incidents, so their counts need not add up, and the lower steps are tried before they are trusted.
-  const holds = lower.join() === steps.join() || pagesWith(editsOf(lower)).length <= goal;
-  return editsOf(holds ? lower : steps);
 }

@@ -1,5 +1,5 @@
 /** How each check of a table behaved over a stretch of history. */
-import type { CheckResult, SentinelEvent, Verdict } from '../events.ts';
+import type { Alert, CheckResult, SentinelEvent, Verdict } from '../events.ts';
 import { DAY_MS } from '../time/zone.ts';
 
 export type CheckName = Pick<CheckResult, 'check' | 'column'>;
@@ -26,6 +26,10 @@ export function nameOf({ check, column }: CheckName): CheckName {
   return column === undefined ? { check } : { check, column };
 }
 
+export function isPage(event: SentinelEvent): event is Alert & { state: 'opened' } {
+  return event.type === 'alert' && event.state === 'opened';
+}
+
 export class Conduct {
   readonly checks = new Map<string, CheckConduct>();
   windows = 0;
@@ -41,7 +45,7 @@ export class Conduct {
   }
 
   add(event: SentinelEvent): void {
-    if (event.type === 'alert' && event.state === 'opened') {
+    if (isPage(event)) {
       this.pages++;
       this.of(event).pages++;
     }

@@ -7,7 +7,7 @@ import { formatDuration } from '../time/duration.ts';
 import { MINUTE_MS } from '../time/zone.ts';
 import { type CheckName, checkKey, nameOf } from './conduct.ts';
 
-const FACTORS = [1.25, 1.5, 2, 3, 5, 8, 15, 30, 100];
+const FACTORS = [1.25, 1.5, 2, 2.5, 3, 4, 5, 7, 10, 20, 50, 100, 1000];
 /** Higher limits would let a total loss pass, which is switching the check off. */
 const CEILINGS = { rate: 0.9, change: 0.9, psi: 5 };
 /** What a rate's limit of zero is raised from. */
