@@ -84,16 +84,17 @@ function cellsOf(row: DrilledAccident, style: Style): string[] {
       '',
     ];
   }
-  const nameOf = (each: Catch): string => `${each.table === table ? '' : `${each.table} `}${checkName(each)}`;
+  const placeOf = (each: Catch): string => (each.table === table ? '' : `${each.table} `);
   const differences = [
-    nameOf(smallest) !== nameOf(first) && `by ${nameOf(smallest)}`,
+    (smallest.table !== first.table || smallest.check !== first.check) &&
+      `by ${placeOf(smallest)}${clean(smallest.check)}`,
     smallest.windowsLater !== first.windowsLater && `after ${smallest.windowsLater}`,
   ];
   return [
     accident,
     clean(column),
     style.status(result === 'paged' ? 'OK' : 'WARN', result + times),
-    nameOf(first),
+    placeOf(first) + checkName(first),
     String(first.windowsLater),
     String(first.stagesLater),
     SIZES[unit](smallest.size),

@@ -101,10 +101,12 @@ export function standIns(table: Table, sample: Survey): string[] {
   const measures = columns.filter((column) => isMeasure(table, column, sample));
   const watched = measures.some((column) => isRead(table, column, 'value'));
   const categories = columns.filter((column) => sample.get(column)?.isCategory);
+  // A column with two values is more often a flag than a list of segments.
+  const fineness = (column: string): number => (variety(column) > 2 ? variety(column) : MOST_SEGMENTS + 1);
   return [
     ...(watched ? [] : measures.sort((a, b) => variety(b) - variety(a)).slice(0, 1)),
     ...(segmentColumns(table).length > 0
       ? []
-      : categories.sort((a, b) => variety(a) - variety(b)).slice(0, 1)),
+      : categories.sort((a, b) => fineness(a) - fineness(b)).slice(0, 1)),
   ];
 }
