@@ -1,5 +1,6 @@
 /** Carries blocks from one thread to another. Their arrays go through shared memory, and the rest in a message. */
-import { BLOCK_ROWS, type RowBlock, type RowShape } from '../core/rows.ts';
+import { codedShape } from '../core/coded-shape.ts';
+import { BLOCK_ROWS, type RowBlock, type RowShape, type ShapeCodes } from '../core/rows.ts';
 
 /** How far the sender may run ahead. */
 const RING_BYTES = 16 * 2 ** 20;
@@ -14,7 +15,7 @@ export interface Parcel {
   readonly faults: Map<number, string>;
   readonly labels: readonly string[][];
   /** Shapes are numbered in the order in which they are first sent. */
-  readonly newShapes: readonly RowShape[];
+  readonly newShapes: readonly (RowShape | ShapeCodes)[];
 }
 
 /** One end. The other is made with a block of the same plan and this one's `memory`. */
@@ -44,13 +45,13 @@ export class BlockRing {
     const { block, sentShapes, shapeNumbers } = this;
     const { count, shapes } = block;
     if (sentShapes.size > KEPT_SHAPES) sentShapes.clear();
-    const newShapes: RowShape[] = [];
+    const newShapes: (RowShape | ShapeCodes)[] = [];
     for (let row = 0, number = -1; row < count; row++) {
       const shape = shapes[row];
       if (row === 0 || shape !== shapes[row - 1]) {
         if (shape && !sentShapes.has(shape)) {
           sentShapes.set(shape, sentShapes.size);
-          newShapes.push(shape);
+          newShapes.push(shape.codes ?? shape);
         }
         number = sentShapes.get(shape) ?? -1;
       }
@@ -70,7 +71,7 @@ export class BlockRing {
 
     if (this.takenShapes.length > KEPT_SHAPES) this.takenShapes = [];
     const { takenShapes } = this;
-    takenShapes.push(...newShapes);
+    for (const shape of newShapes) takenShapes.push('steps' in shape ? codedShape(shape) : shape);
     for (let row = 0; row < count; row++)
       block.shapes[row] = shapeNumbers[row] < 0 ? undefined : takenShapes[shapeNumbers[row]];
     block.count = count;

@@ -16,10 +16,15 @@ function entryOf(module: URL): URL {
   return new URL(`data:text/javascript,${encodeURIComponent(code)}`);
 }
 
-/** `module` is the source file, which calls `serve`. Leaving the loop early stops the thread. */
-export async function* hearThread<Message>(module: URL, workerData: unknown): AsyncGenerator<Message> {
+/** `module` is the source file. */
+export function startThread(module: URL, workerData: unknown): Worker {
   // The flags of a program that uses us as a library may not be valid for a thread.
-  const worker = new Worker(entryOf(module), { workerData, execArgv: [] });
+  return new Worker(entryOf(module), { workerData, execArgv: [] });
+}
+
+/** `module` calls `serve`. Leaving the loop early stops the thread. */
+export async function* hearThread<Message>(module: URL, workerData: unknown): AsyncGenerator<Message> {
+  const worker = startThread(module, workerData);
   worker.once('exit', () => worker.emit('message', undefined));
   try {
     for await (const [posted] of on(worker, 'message')) {

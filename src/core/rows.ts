@@ -45,6 +45,14 @@ export interface RowShape {
   readonly fields: ReadonlyMap<string, string>;
   /** Names that still have a value without being a field: a field's earlier ones, and those with a default. */
   readonly aliases?: ReadonlySet<string>;
+  /** The same as `fields`, where that is made on demand. See coded-shape.ts. */
+  readonly codes?: ShapeCodes;
+}
+
+export interface ShapeCodes {
+  readonly steps: Int32Array;
+  /** Shared by a reader's shapes. It only grows. */
+  readonly paths: readonly string[];
 }
 
 /** One column under one reading. Arrays that the reading does not use are empty. */

@@ -1,4 +1,5 @@
 /** The places that fields have been met in, as a tree that grows with the records, and the shapes of rows. */
+import { codedShape, TYPE_BITS } from '../../core/coded-shape.ts';
 import type { RowShape } from '../../core/rows.ts';
 import type { Column } from '../avro/block-writer.ts';
 import type { AvroType } from '../avro/model.ts';
@@ -7,9 +8,6 @@ import type { Store } from '../avro/readings.ts';
 import { storesFor } from './readings.ts';
 import { LIMITS } from './syntax.ts';
 
-/** By token. */
-const TYPE_NAMES = ['', 'string', 'number', 'boolean', 'array'];
-const TOKEN_BITS = 3;
 /** Past these, what has been learned is dropped, so that names made of data cannot fill the memory. */
 const KEPT_PLACES = 20_000;
 const KEPT_SHAPE_FIELDS = 200_000;
@@ -96,17 +94,14 @@ export class Places {
       while (at < count && known.steps[at] === steps[at]) at++;
       if (at === count) return known.shape;
     }
-    const fields = new Map<string, string>();
-    for (const step of steps.subarray(0, count)) {
-      fields.set(this.paths[step >> TOKEN_BITS], TYPE_NAMES[step & ((1 << TOKEN_BITS) - 1)]);
-    }
     this.shapeFields += count;
     if (this.shapeFields > KEPT_SHAPE_FIELDS) {
       this.shapes.clear();
       this.shapeFields = count;
     }
-    const shape = { version: null, fields };
-    this.shapes.set(hash, { steps: steps.slice(0, count), shape });
+    const own = steps.slice(0, count);
+    const shape = codedShape({ steps: own, paths: this.paths });
+    this.shapes.set(hash, { steps: own, shape });
     return shape;
   }
 
@@ -118,7 +113,7 @@ export class Places {
     return new Place(
       name,
       path,
-      path.startsWith(this.shapePrefix) ? index << TOKEN_BITS : -1,
+      path.startsWith(this.shapePrefix) ? index << TYPE_BITS : -1,
       columns,
       stores,
     );

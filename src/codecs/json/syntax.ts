@@ -45,6 +45,7 @@ export const BACKSLASH = 0x5c;
 const MINUS = 0x2d;
 const ZERO = 0x30;
 
+/** Up to ARRAY, these are also the types of a coded shape. */
 export const NULL_TOKEN = 0;
 export const STRING = 1;
 export const NUMBER = 2;

@@ -1,4 +1,5 @@
 import { NUMERIC_TEXT, type RowShape } from '../rows.ts';
+import { tallyFields } from './field-tally.ts';
 import type { SummaryKind } from './summary.ts';
 
 /** Fields past this are not followed, as happens when a JSON object is used as a map. */
@@ -42,7 +43,7 @@ export function windowFields(valueVectors: () => readonly number[]): SummaryKind
       for (let start = from, at = from; start < to; start = at) {
         const shape = shapes[rows[start]];
         while (at < to && shapes[rows[at]] === shape) at++;
-        if (shape) summary.add({ rows: at - start, partition, offset: offsets[rows[start]], shape });
+        if (shape) summary.add(shape, at - start, partition, offsets[rows[start]]);
       }
       vectors ??= valueVectors();
       for (const vector of vectors) {
@@ -65,24 +66,22 @@ export class WindowShapes {
   private readonly waiting = new Map<RowShape, Sighting>();
   private opened: WindowFields | undefined;
 
-  add(sighting: Sighting): void {
-    this.waiting.set(sighting.shape, together(this.waiting.get(sighting.shape), sighting));
+  add(shape: RowShape, rows: number, partition: number, offset: number): void {
+    const known = this.waiting.get(shape);
+    if (known && (known.partition - partition || known.offset - offset) < 0) known.rows += rows;
+    else this.waiting.set(shape, { rows: rows + (known?.rows ?? 0), partition, offset, shape });
     if (this.waiting.size >= WAITING_SHAPES) this.open();
   }
 
   merge(other: WindowShapes): void {
     this.conversions += other.conversions;
-    for (const sighting of other.waiting.values()) this.add(sighting);
+    for (const { shape, rows, partition, offset } of other.waiting.values())
+      this.add(shape, rows, partition, offset);
     if (other.opened) this.absorb(other.opened);
   }
 
   open(): WindowFields {
-    for (const sighting of this.waiting.values()) {
-      const fields = new Map<string, FieldSightings>();
-      for (const [path, type] of sighting.shape.fields)
-        fields.set(path, { types: new Map([[type, sighting]]), absent: undefined });
-      this.absorb({ all: sighting, fields });
-    }
+    if (this.waiting.size > 0) this.absorb(tallyFields(this.waiting.values()));
     this.waiting.clear();
     return this.opened ?? { all: undefined, fields: new Map() };
   }
