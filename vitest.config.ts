@@ -1,4 +1,5 @@
 import { availableParallelism } from 'node:os';
+import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
 const KAFKA_TESTS = 'test/**/*.kafka.test.ts';
@@ -9,7 +10,20 @@ export default defineConfig({
     // Many tests wait on a broker or a child process, so one worker would leave two cores half idle.
     maxWorkers: Math.max(2, availableParallelism() - 1),
     projects: [
-      { test: { ...timeouts, name: 'local', include: ['test/**/*.test.ts'], exclude: [KAFKA_TESTS] } },
+      {
+        // The examples import the package by its name, and must not need a build.
+        resolve: {
+          alias: {
+            'stream-sentinel/testing': fileURLToPath(new URL('src/testing/index.ts', import.meta.url)),
+          },
+        },
+        test: {
+          ...timeouts,
+          name: 'local',
+          include: ['test/**/*.test.ts', 'examples/**/*.test.js'],
+          exclude: [KAFKA_TESTS],
+        },
+      },
       {
         // The broker starts only when one of these files is among those to run.
         test: {

@@ -65,7 +65,6 @@ export class Lane {
 
   /** With `patienceMs`, it returns when it has nothing to send, or the sink would have failed for that long. */
   async run(signal: AbortSignal, patienceMs?: number): Promise<void> {
-    const { now } = this.options;
     while (!signal.aborted) {
       const message = this.next();
       const repeats = message ? [] : this.dueRepeats();
@@ -75,8 +74,8 @@ export class Lane {
         continue;
       }
       if (this.failures > 0 && this.notBeforeMs - this.failingSinceMs > (patienceMs ?? Infinity)) return;
-      if (this.notBeforeMs > now()) {
-        await rest(this.notBeforeMs - now(), signal);
+      if (this.notBeforeMs > performance.now()) {
+        await rest(this.notBeforeMs - performance.now(), signal);
         continue;
       }
       // The decision is stored before it is acted on, and the act before the next one.
@@ -145,7 +144,7 @@ export class Lane {
 
   private pace(failure: Failure | undefined, isRefused: boolean): void {
     const { driver, firstRetryMs, name } = this.sink;
-    const nowMs = this.options.now();
+    const nowMs = performance.now();
     this.problem = failure?.problem;
     this.notBeforeMs = nowMs + driver.spacingMs;
     if (!failure || isRefused) {
