@@ -1,5 +1,6 @@
 /** Where a table's history is read from: its files, or its topic. Topics are only fetched from. */
 import type { Bus } from '../bus/port.ts';
+import { scanFiles } from '../codecs/files/index.ts';
 import { type Contract, requireColumns } from '../core/contract/contract.ts';
 import type { Table } from '../core/contract/table.ts';
 import { SentinelError } from '../core/errors.ts';
@@ -37,15 +38,12 @@ export async function fileFeed(contract: Contract, table: Table, paths: readonly
     origin: paths.join(', '),
     columns: files[0].columns.filter((column) => files.every(({ columns }) => columns.includes(column))),
     starts: files.map(() => 0),
-    async scan(plan, onBlock, onProgress) {
-      for (const [partition, file] of files.entries()) {
-        await file.scan(
-          plan,
-          (block) => onBlock(partition, block),
-          (done) => onProgress?.({ task, done, total: file.bytes, unit: 'bytes' }),
-        );
-      }
-    },
+    scan: (plan, onBlock, onProgress) =>
+      scanFiles(files, plan, {
+        onBlock,
+        onBytes: (partition, done) =>
+          onProgress?.({ task, done, total: files[partition].bytes, unit: 'bytes' }),
+      }),
   };
 }
 

@@ -10,6 +10,7 @@ import {
 } from '../backtest/playback.ts';
 import { type Span, type Stored, type Take, takesWithin } from '../backtest/take.ts';
 import type { TableEngine } from '../engine/table-engine.ts';
+import { deletionWord } from '../keys/key-history.ts';
 import { KeyList } from '../keys/key-list.ts';
 import { KeyTable } from '../keys/key-table.ts';
 import type { ParentKeys } from '../keys/parent-index.ts';
@@ -32,9 +33,9 @@ export class Scene {
     readonly recording: Recording,
     readonly span: Span,
     readonly stored: readonly Stored[],
-    private readonly saved: Saved,
+    private saved: Saved,
   ) {
-    if (recording.table.parents.length > 0) this.narrowParents();
+    if (recording.table.parents.length > 0 || saved.keys.length > 0) this.narrowKeys();
   }
 
   /** `changeKeys` is given each parent's recorded keys, and returns those to judge by. */
@@ -60,8 +61,8 @@ export class Scene {
     return engine;
   }
 
-  /** Of the parents' past, keeps the keys that these rows ask for. A trial then costs no more for a large parent. */
-  private narrowParents(): void {
+  /** Of all earlier keys and parents' keys, keeps those that these rows have. A trial then costs only its own rows. */
+  private narrowKeys(): void {
     const { history, span } = this;
     const engine = this.resume();
     const asked = new KeyTable();
@@ -71,7 +72,19 @@ export class Scene {
         return 0;
       };
     }
-    for (const _ of play(engine, { stored: this.stored, whole: this.recording.whole }));
+    for (const { keys } of play(engine, { stored: this.stored, whole: this.recording.whole }))
+      for (const words of keys) asked.markAll(words, 0);
+    const isAsked = (high: number, low: number): boolean => asked.lookUp(high, low) > 0;
+    const keys = this.saved.keys.map(([window, words]) => {
+      const kept = new KeyList();
+      for (let at = 0; at < words.length; at += 2) {
+        const [high, low] = [words[at], words[at + 1]];
+        if (isAsked(high, low) || isAsked(deletionWord(high), deletionWord(low))) kept.push(high, low);
+      }
+      return [window, kept.view()] as const;
+    });
+    this.saved = { ...this.saved, keys: keys.filter(([, words]) => words.length > 0) };
+
     const narrow = (all: readonly ParentKeys[] = []): ParentKeys[] =>
       all
         .filter(({ times }) => times.length > 0)
@@ -79,7 +92,7 @@ export class Scene {
           keysWhere(keys, (at) => {
             const isNow = keys.times[at] >= span.fromMs && keys.times[at] < span.toMs;
             // The very first key stays too, since a parent with none is no reference.
-            return isNow || part + at === 0 || asked.lookUp(keys.words[at * 2], keys.words[at * 2 + 1]) > 0;
+            return isNow || part + at === 0 || isAsked(keys.words[at * 2], keys.words[at * 2 + 1]);
           }),
         )
         .filter(({ times }) => times.length > 0);

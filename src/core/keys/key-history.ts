@@ -25,7 +25,7 @@ export interface Repeats {
  * A deletion is kept as a key of its own, derived from the deleted one, so it is stored and expires like
  * any other. While it is kept, that key may be created again.
  */
-function deletionWord(word: number): number {
+export function deletionWord(word: number): number {
   return word ^ 0x5bd1e995;
 }
 
