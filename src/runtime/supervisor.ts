@@ -8,6 +8,7 @@ import { hasCode, SentinelError } from '../core/errors.ts';
 import { SECOND_MS } from '../core/time/zone.ts';
 import { RegistryOutage } from './schemas/registry-link.ts';
 import type { Context, Role } from './task.ts';
+import { Turns } from './turns.ts';
 import { type Worker, workersFor } from './worker.ts';
 
 const SESSION_TIMEOUT_MS = 10 * SECOND_MS;
@@ -59,7 +60,7 @@ export async function supervise(supervision: Supervision, role: Role): Promise<v
   const { context } = supervision;
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
-  const workers = workersFor({ ...context, stopping: stop.signal }, [role]);
+  const workers = workersFor({ ...context, stopping: stop.signal, turns: new Turns() }, [role]);
   if (workers.length === 0) return;
   const membership = await context.bus.join({
     group: role.group(context.contract),

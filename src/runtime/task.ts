@@ -16,6 +16,7 @@ export interface Step {
 }
 
 import type { ScanThreads } from './threads/pool.ts';
+import type { Turns } from './turns.ts';
 
 /** What the tasks of one run share. */
 export interface Context {
@@ -41,6 +42,7 @@ export interface Context {
   /** Ends a step's wait for records, because the run is to stop. */
   readonly stopping?: AbortSignal;
   readonly threads?: ScanThreads;
+  readonly turns?: Turns;
   /** The most to fetch from one partition at a time. */
   readonly fetchBytes?: number;
 }
@@ -60,6 +62,8 @@ export interface Task {
   flush(): Promise<void>;
   /** Waits for a commit that an earlier step left on its way. */
   settled?(): Promise<void>;
+  /** Gives back what it shares with other tasks. */
+  close?(): void;
 }
 
 /** A kind of work that instances share out by table. */

@@ -42,6 +42,7 @@ export class Worker {
   async drop(): Promise<void> {
     const { writer, task } = this.open ?? {};
     this.open = undefined;
+    task?.close?.();
     // Its events are reported if it succeeds. If not, the next owner does that work again.
     await task?.settled?.().catch(() => {});
     await writer?.close();

@@ -35,13 +35,22 @@ export class AuditFolder implements AuditStore {
   }
 
   /** One writer at a time. `work` changes the state in place, and nothing counts unless it returns. */
-  async update(table: string, work: (state: LedgerState, lines: Lines) => void | Promise<void>): Promise<void> {
+  async update(
+    table: string,
+    work: (state: LedgerState, lines: Lines) => void | Promise<void>,
+  ): Promise<void> {
     const lock = this.lock(table);
     try {
       const saved = this.saved(table) ?? this.begin(table);
       const [audit, releases] = LOGS.map((log) => new Appender(this.logPath(table, log), saved.bytes[log]));
-      await work(saved.ledger, { onEntry: (line) => audit.add(line), onManifest: (line) => releases.add(line) });
-      this.save(table, { ledger: saved.ledger, bytes: { audit: audit.finish(), releases: releases.finish() } });
+      await work(saved.ledger, {
+        onEntry: (line) => audit.add(line),
+        onManifest: (line) => releases.add(line),
+      });
+      this.save(table, {
+        ledger: saved.ledger,
+        bytes: { audit: audit.finish(), releases: releases.finish() },
+      });
     } catch (error) {
       throw this.explain(error);
     } finally {
@@ -57,7 +66,10 @@ export class AuditFolder implements AuditStore {
       return path;
     } catch (error) {
       if (!fs.existsSync(path)) throw this.explain(error);
-      throw new SentinelError('busy', `Another command is writing the audit log of ${table}. If none is, delete ${path}.`);
+      throw new SentinelError(
+        'busy',
+        `Another command is writing the audit log of ${table}. If none is, delete ${path}.`,
+      );
     }
   }
 
@@ -84,7 +96,10 @@ export class AuditFolder implements AuditStore {
   }
 
   private damaged(table: string, how: string): SentinelError {
-    return new SentinelError('corrupt', `${this.statePath(table)} ${how}. Restore it, or use another folder.`);
+    return new SentinelError(
+      'corrupt',
+      `${this.statePath(table)} ${how}. Restore it, or use another folder.`,
+    );
   }
 
   private explain(cause: unknown): unknown {

@@ -65,7 +65,9 @@ export function generateKeys(folder: string): { id: string; signingKey: string; 
     const pem = pair.privateKey.export({ type: 'pkcs8', format: 'pem' });
     writeFileSync(signingKey, pem, { mode: 0o600, flag: 'wx' });
   } catch (cause) {
-    throw new SentinelError('file', `Cannot write keys to ${folder}: ${(cause as Error).message}.`, { cause });
+    throw new SentinelError('file', `Cannot write keys to ${folder}: ${(cause as Error).message}.`, {
+      cause,
+    });
   }
   return { id, signingKey, publicKey };
 }

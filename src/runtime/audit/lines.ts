@@ -48,7 +48,8 @@ export function readManifest(line: string, trusted: TrustedKeys): ReadManifest {
   const end = MANIFEST_END.exec(line);
   if (!end || sha256(bodyOf(line, end)) !== end[1]) return { manifest, fault: 'does not match its SHA-256' };
   const key = trusted.get(manifest.key);
-  if (!key) return { manifest, fault: `is signed with key ${manifest.key}, which is not among the trusted keys` };
+  if (!key)
+    return { manifest, fault: `is signed with key ${manifest.key}, which is not among the trusted keys` };
   const signed = verify(null, Buffer.from(bodyOf(line, end)), key, Buffer.from(end[2], 'base64'));
   return signed ? { manifest } : { manifest, fault: 'has a signature that does not verify' };
 }

@@ -22,7 +22,8 @@ export function topicStore(bus: Bus, contract: Contract): AuditStore {
   }
   return {
     place: `the topics ${contract.name}.audit.*`,
-    state: async (table) => (await readTableState(bus, contract, tableOf(contract, table), false)).checkpoint?.audit,
+    state: async (table) =>
+      (await readTableState(bus, contract, tableOf(contract, table), false)).checkpoint?.audit,
     entries: (table) => linesOf(stateTopics(contract, tableOf(contract, table)).audit),
     manifests: (table) => linesOf(releasesTopic(contract), table),
   };

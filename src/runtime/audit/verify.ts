@@ -72,7 +72,10 @@ class Walk {
     if (read.fault !== undefined) this.note('manifest', null, `${by} ${read.fault}`);
     else if (read.manifest.table !== this.table) this.note('manifest', null, `${by} is of another table`);
     else {
-      if (release !== this.lastRelease + 1 || read.manifest.previous !== (this.manifests.get(release - 1) ?? null))
+      if (
+        release !== this.lastRelease + 1 ||
+        read.manifest.previous !== (this.manifests.get(release - 1) ?? null)
+      )
         this.note('manifest', null, `${by} does not follow the one before it`);
       this.expect({ ...read.manifest.chain, by });
       this.signedThrough = Math.max(this.signedThrough, read.manifest.chain.seq);
@@ -113,18 +116,37 @@ class Walk {
   finish(): ChainReport {
     const { table, entries, head, signedThrough, faults } = this;
     for (const { from, to } of this.gaps)
-      this.note('dropped', from, from === to ? `entry ${from} is missing` : `entries ${from} to ${to} are missing`);
+      this.note(
+        'dropped',
+        from,
+        from === to ? `entry ${from} is missing` : `entries ${from} to ${to} are missing`,
+      );
     const lost = [...this.anchors.values()].flat().filter(({ seq }) => seq > head.seq);
     const last = lost.findLast(({ seq }) => seq === signedThrough) ?? lost.at(-1);
-    if (last) this.note('cut', head.seq, `the chain ends at entry ${head.seq}, but ${last.by} names entry ${last.seq}`);
+    if (last)
+      this.note(
+        'cut',
+        head.seq,
+        `the chain ends at entry ${head.seq}, but ${last.by} names entry ${last.seq}`,
+      );
     const releases = this.manifests.size;
-    return { type: 'chain', table, intact: faults.length === 0, entries, head, releases, signedThrough, faults };
+    return {
+      type: 'chain',
+      table,
+      intact: faults.length === 0,
+      entries,
+      head,
+      releases,
+      signedThrough,
+      faults,
+    };
   }
 
   private findManifest({ seq, detail }: AuditEntry): void {
     const hash = this.manifests.get(Number(detail?.release));
     const fault = hash === undefined ? 'is missing' : `is not the one that entry ${seq} names`;
-    if (hash !== detail?.manifest) this.note('manifest', seq, `the manifest of release ${detail?.release} ${fault}`);
+    if (hash !== detail?.manifest)
+      this.note('manifest', seq, `the manifest of release ${detail?.release} ${fault}`);
   }
 
   private fillGap(seq: number): void {

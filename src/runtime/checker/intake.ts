@@ -6,8 +6,9 @@ import { FETCH_BYTES } from '../read.ts';
 import type { Context } from '../task.ts';
 import type { Delivery, Scan } from '../threads/messages.ts';
 
-/** What the tables that are behind share for one fetch each. */
+/** What all tables share for one fetch each, and what one has during its turn at a backlog. */
 const ALL_FETCHES_BYTES = 24 * FETCH_BYTES;
+const AHEAD_BYTES = 6 * FETCH_BYTES;
 const LEAST_FETCH_BYTES = FETCH_BYTES / 16;
 
 /** With a delivery it has no batches. */
@@ -31,14 +32,17 @@ export class Intake {
   /** Returns when there is something new, or after `waitMs`. One result for each input, then for each feed. */
   next(inputs: readonly Position[], feeds: readonly Position[], waitMs: number): Promise<Read[]> {
     const { bus, contract, stopping: signal } = this.context;
-    const maxBytes = this.bytesEach(contract.tables.size, inputs.length);
+    const maxBytes = this.bytesEach(
+      Math.min(ALL_FETCHES_BYTES / contract.tables.size, AHEAD_BYTES),
+      inputs.length,
+    );
     return bus.fetch([...inputs, ...feeds], { maxBytes, waitMs, signal });
   }
 
   /** The same for a table that is behind, while it works on what it has. */
   async ahead(inputs: readonly Wanted[], feeds: readonly Position[]): Promise<Read[]> {
-    const { bus, contract, threads } = this.context;
-    const maxBytes = this.bytesEach(threads?.tablesBehind ?? contract.tables.size, inputs.length);
+    const { bus, threads } = this.context;
+    const maxBytes = this.bytesEach(AHEAD_BYTES, inputs.length);
     const fetch = (positions: readonly Position[]) => bus.fetch(positions, { maxBytes, waitMs: 0 });
     const given = inputs.map(({ plain, ...position }) => {
       if (!plain || !threads?.takesNext()) return undefined;
@@ -57,8 +61,8 @@ export class Intake {
     return [...delivered.map((read) => read ?? own[taken++]), ...own.slice(taken)];
   }
 
-  private bytesEach(tables: number, partitions: number): number {
-    const share = Math.floor(ALL_FETCHES_BYTES / Math.max(1, tables * partitions));
+  private bytesEach(bytes: number, partitions: number): number {
+    const share = Math.floor(bytes / Math.max(1, partitions));
     return this.context.fetchBytes ?? Math.min(FETCH_BYTES, Math.max(LEAST_FETCH_BYTES, share));
   }
 

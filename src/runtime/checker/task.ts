@@ -4,6 +4,7 @@ import type { Observation } from '../../core/engine/closer.ts';
 import { SECOND_MS } from '../../core/time/zone.ts';
 import { stateTopics } from '../state/topics.ts';
 import type { StepResult, Task } from '../task.ts';
+import type { Turn } from '../turns.ts';
 import type { Committer, Moment } from './committer.ts';
 import { Intake, type Read, type Wanted } from './intake.ts';
 import { isBackfill, type Parts } from './parts.ts';
@@ -28,6 +29,8 @@ export class CheckerTask implements Task {
   private describedMs: number;
   private lastInputMs: number;
   private busy = true;
+  private behind = false;
+  private turn: Turn | undefined;
 
   constructor(
     private readonly parts: Parts,
@@ -39,6 +42,7 @@ export class CheckerTask implements Task {
 
   async step(waitMs: number): Promise<StepResult> {
     const { context, engine, closer, input, publisher } = this.parts;
+    if (this.behind) this.turn ??= await context.turns?.take();
     const read = await this.read(this.busy ? 0 : waitMs);
     if (!read) return 'stale';
     const { seen, moved, drained } = read;
@@ -56,7 +60,10 @@ export class CheckerTask implements Task {
     const progressMs = input.abreast && !engine.table.static ? closer.progressMs() : -Infinity;
     publisher?.report(input.offsets, progressMs, quiet);
 
-    const committed = await this.commitIfDue(finished ? 'last' : drained ? 'drained' : 'backlog', waitMs);
+    const committed = await this.commitIfDue(
+      finished ? 'last' : this.prefetch ? 'backlog' : 'drained',
+      waitMs,
+    );
     if (committed === 'stale') return 'stale';
     this.busy = moved || !drained || closed || committed;
     const blocked = mayClose && !closed;
@@ -75,6 +82,11 @@ export class CheckerTask implements Task {
 
   settled(): Promise<void> {
     return this.committer.line.settled();
+  }
+
+  close(): void {
+    this.turn?.end();
+    this.turn = undefined;
   }
 
   /** Nothing is committed on an old picture of the topic: a partition that it lacks would come out all late. */
@@ -117,7 +129,9 @@ export class CheckerTask implements Task {
     const offsets = [...input.offsets];
     for (const [at, { partition }] of inputs.entries()) offsets[partition] = fetched[at].next;
     const drained = inputs.every((_, at) => fetched[at].next >= fetched[at].end);
-    if (!drained) {
+    this.behind = !drained;
+    if (drained || this.turn?.isUp) this.close();
+    if (!drained && (this.turn || !context.turns)) {
       // The broker gets the next batches ready while these are scanned.
       this.prefetch = this.fetch(input.wanted(offsets));
       this.prefetch.results.catch(() => {});

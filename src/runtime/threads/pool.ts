@@ -47,10 +47,6 @@ export class ScanThreads {
     this.most = count ?? Math.min(availableParallelism() - 1, MOST_THREADS);
   }
 
-  get tablesBehind(): number {
-    return this.backlogs.size;
-  }
-
   /** Hears how much a table has still to read. */
   report(table: string, records: number, bytes: number): void {
     if (records === 0) return void this.backlogs.delete(table);
