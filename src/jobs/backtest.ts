@@ -1,5 +1,7 @@
 import { type Proposal, parseBudget, propose } from '../core/backtest/budget.ts';
 import type { CheckConduct, Conduct } from '../core/backtest/conduct.ts';
+import { awaitsPerson } from '../core/backtest/playback.ts';
+import type { Table } from '../core/contract/table.ts';
 import type { Alert } from '../core/events.ts';
 import { type HistoryOptions, judgeHistory, withHistory } from './history.ts';
 
@@ -22,6 +24,10 @@ export interface BacktestedTable {
   readonly to: string | null;
   readonly days: number | null;
   readonly windows: number;
+  /** Windows that were CRITICAL or QUARANTINED. A few pages may hide a long quarantine. */
+  readonly quarantined: number;
+  /** Its incidents wait for a person, who is taken to clear them once the table is healthy again. */
+  readonly assumesClearing: boolean;
   readonly rows: number;
   readonly pages: number;
   readonly pagesPerWeek: number | null;
@@ -51,7 +57,7 @@ export async function backtest(options: BacktestOptions): Promise<BacktestResult
       const conduct = await judgeHistory(history, recording, options, ({ events }) => {
         for (const event of events) if (event.type === 'alert') alerts.push(event);
       });
-      tables.push(tableOf(name, conduct));
+      tables.push(resultOf(recording.table, conduct));
       if (!budget || !conduct.span) continue;
       const onTry = (done: number): void =>
         options.onProgress?.({ task: `tuning ${name}`, done, unit: 'trials' });
@@ -62,13 +68,19 @@ export async function backtest(options: BacktestOptions): Promise<BacktestResult
   });
 }
 
-function tableOf(table: string, { span, windows, rows, pages, checks }: Conduct): BacktestedTable {
+function resultOf(
+  judged: Table,
+  { span, windows, quarantined, rows, pages, checks }: Conduct,
+): BacktestedTable {
+  const table = judged.name;
   const weekly = (count: number): number | null => (span ? (count * 7) / span.days : null);
   return {
     type: 'table',
     table,
     ...(span ?? { from: null, to: null, days: null }),
     windows,
+    quarantined,
+    assumesClearing: awaitsPerson(judged),
     rows,
     pages,
     pagesPerWeek: weekly(pages),

@@ -71,6 +71,20 @@ describe('a backtest', () => {
     expect(events).toEqual((await eventsOf(run, { contract, folder, untilEnd: true })).events);
   });
 
+  it('does not let an incident that waits for a person hide the pages after it', async () => {
+    const files = { sales: scratch().jsonl('sales', troubled()) };
+    const table = {
+      time: 'at',
+      window: '1h',
+      volume: false,
+      freshness: false,
+      nulls: { note: '0%' },
+      clearAfter: 'never',
+    };
+    const { tables } = await backtest({ contract: { tables: { sales: table } }, files });
+    expect(tables).toMatchObject([{ pages: 2, quarantined: 8, assumesClearing: true }]);
+  });
+
   it('refuses when there is no history, and creates no log', async () => {
     const folder = join(scratch().folder, 'log');
     await expect(backtest({ contract, folder })).rejects.toThrow(/no history to read.*TABLE=PATH/);

@@ -1,5 +1,6 @@
 import type { Proposal, Score } from '../../core/backtest/budget.ts';
-import { counted, figure } from '../../core/checks/wording.ts';
+import { CLEARED_AFTER } from '../../core/backtest/playback.ts';
+import { counted, figure, percent } from '../../core/checks/wording.ts';
 import { formatDuration } from '../../core/time/duration.ts';
 import type { BacktestedTable, BacktestResult } from '../../jobs/backtest.ts';
 import { checkName, formatCount, formatTime } from './format.ts';
@@ -27,7 +28,7 @@ export function unreadLines(unread: readonly string[], style: Style): string[] {
 }
 
 function tableLines(table: BacktestedTable, style: Style): string[] {
-  const { from, to, days, windows, rows, pages, pagesPerWeek, checks } = table;
+  const { from, to, days, windows, quarantined, rows, pages, pagesPerWeek, checks } = table;
   const span =
     from && to
       ? `${formatTime(from)} to ${formatTime(to)} UTC, ${figure(days ?? 0)} days, ${counted(windows, 'window')}`
@@ -44,10 +45,16 @@ function tableLines(table: BacktestedTable, style: Style): string[] {
       ...[each.critical, each.warn, each.unknown].map(formatCount),
     ],
   }));
+  const cleared = table.assumesClearing
+    ? `, if a person clears each incident after ${CLEARED_AFTER} healthy ones`
+    : '';
   const total = { cells: ['all', formatCount(pages), rate(pagesPerWeek), '', '', ''] };
   return [
     style.heading(table.table, `${span}, ${counted(rows, 'row')}`),
     ...renderGrid(style, columns, [...lines, total]),
+    ...(quarantined > 0 && from
+      ? style.paragraph(`Quarantined in ${percent(quarantined / windows)} of its windows${cleared}.`)
+      : []),
   ];
 }
 
@@ -92,7 +99,9 @@ function proposalSections(proposal: Proposal, tables: readonly BacktestedTable[]
       ...renderGrid(style, columns, [row('tuned on', tuning), row('held out', heldOut)]),
       ...style.paragraph(conclusion(proposal)),
     ],
-    changed ? [`${INDENT}# In the contract, in place of the same keys:`, ...lines.map(clean)] : [],
+    changed
+      ? [`${INDENT}# Under tables. Replace these keys, and keep the table's others.`, ...lines.map(clean)]
+      : [],
     lost.length > 0
       ? [
           ...style.paragraph(

@@ -30,9 +30,15 @@ export function isPage(event: SentinelEvent): event is Alert & { state: 'opened'
   return event.type === 'alert' && event.state === 'opened';
 }
 
+export function isHeld({ status }: Verdict): boolean {
+  return status === 'CRITICAL' || status === 'QUARANTINED';
+}
+
 export class Conduct {
   readonly checks = new Map<string, CheckConduct>();
   windows = 0;
+  /** Windows that were CRITICAL or QUARANTINED. */
+  quarantined = 0;
   rows = 0;
   pages = 0;
   private first: Verdict | undefined;
@@ -53,6 +59,7 @@ export class Conduct {
     this.first ??= event;
     this.last = event;
     this.windows++;
+    this.quarantined += +isHeld(event);
     this.rows += event.rows + event.late + event.badTime;
     for (const result of event.checks) {
       const { outcome, reference } = result;

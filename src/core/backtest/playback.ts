@@ -34,6 +34,13 @@ export interface History {
   replayCommand(table: string, start: string, end: string): string;
 }
 
+/** History has nobody to clear an incident, and one that stayed open would hide every page after it. */
+export const CLEARED_AFTER = 4;
+
+export function awaitsPerson(table: Table): boolean {
+  return table.clearAfter === Infinity && !table.static;
+}
+
 /** An engine that judges up to `toMs`, from the beginning or from a saved point. Its parents are still empty. */
 export function engineFor(
   history: History,
@@ -44,7 +51,7 @@ export function engineFor(
   const scripts = [freshScript(0, table.rules, toMs, false)];
   return new TableEngine(
     history.contract,
-    table,
+    awaitsPerson(table) ? { ...table, clearAfter: CLEARED_AFTER } : table,
     { closedThroughMs: from?.atMs ?? null, scripts, judge: from?.judge ?? null },
     {
       source: 'file',

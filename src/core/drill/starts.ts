@@ -1,4 +1,5 @@
 /** Chooses when a table's accidents begin: after a warm-up, where it has rows and no trouble of its own. */
+import { isHeld } from '../backtest/conduct.ts';
 import type { Played } from '../backtest/playback.ts';
 import type { Span } from '../backtest/take.ts';
 import type { Grid } from '../time/grid.ts';
@@ -14,8 +15,7 @@ export class StartFinder {
   add({ window, verdict }: Played): void {
     this.windows.push(window);
     this.rows.push(verdict.rows);
-    const trouble = verdict.status === 'CRITICAL' || verdict.status === 'QUARANTINED';
-    this.troubled.push(this.troubled[this.troubled.length - 1] + +trouble);
+    this.troubled.push(this.troubled[this.troubled.length - 1] + +isHeld(verdict));
   }
 
   /** One from each third of the history's second half. A short history has fewer, and shorter ones. */
