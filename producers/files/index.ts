@@ -5,7 +5,8 @@ import { HOUR_MS } from '../../src/core/time/zone.ts';
 import type { SchemaCatalog } from '../../src/runtime/schemas/index.ts';
 import { RowSorter } from './row-sorter.ts';
 import { Outlet, sendRows } from './send.ts';
-import { type StagedTable, stageTable } from './stage.ts';
+import { stageTable } from './stage.ts';
+import type { StagedTable } from './stager.ts';
 import type { FileTable } from './table.ts';
 
 export type { FileTable };

@@ -96,6 +96,8 @@ export class RowSorter {
   private isInOrder = true;
   private readonly runs: Run[] = [];
   private file: ScratchFile | undefined;
+  /** The runs before the mark, and the bytes before it that are still in memory. */
+  private marked = { runs: 0, bytes: 0 };
 
   constructor(private readonly runBytes = RUN_BYTES) {}
 
@@ -118,10 +120,19 @@ export class RowSorter {
     entries.copy(bytes);
   }
 
+  mark(): void {
+    this.marked = { runs: this.runs.length, bytes: this.entries.at };
+  }
+
+  dropSinceMark(): void {
+    this.runs.length = this.marked.runs;
+    this.entries.at = this.marked.bytes;
+  }
+
   /** Call once, after the last `add`. */
   *sorted(): Generator<SortedRow> {
     // A sorted list is already a heap.
-    const heap = [...this.runs, this.takeMemoryRun()].filter((run) => run.next()).sort(compare);
+    const heap = [...this.runs, this.memoryRun(0, this.entries.at)].filter((run) => run.next()).sort(compare);
     while (heap.length > 0) {
       yield heap[0];
       if (!heap[0].next()) {
@@ -136,14 +147,10 @@ export class RowSorter {
     this.file?.close();
   }
 
-  private takeMemoryRun(): Run {
-    const { entries, isInOrder } = this;
-    const run = new MemoryRun(this.runs.length, entries.bytes, entries.at);
-    const end = entries.at;
-    entries.at = 0;
-    this.isInOrder = true;
-    this.latestMs = -Infinity;
-    if (isInOrder) return run;
+  private memoryRun(from: number, to: number): Run {
+    const run = new MemoryRun(this.runs.length, this.entries.bytes, to);
+    run.to = from;
+    if (this.isInOrder) return run;
     const times: number[] = [];
     const starts: number[] = [];
     while (run.next()) {
@@ -154,25 +161,42 @@ export class RowSorter {
     return new MemoryRun(
       run.order,
       run.bytes,
-      end,
+      to,
       order.map((index) => starts[index]),
     );
   }
 
   private spill(): void {
+    const { entries, marked } = this;
+    if (marked.bytes > 0) {
+      this.writeRun(0, marked.bytes);
+      this.marked = { runs: this.runs.length, bytes: 0 };
+    }
+    this.writeRun(marked.bytes, entries.at);
+    entries.at = 0;
+    this.isInOrder = true;
+    this.latestMs = -Infinity;
+  }
+
+  private writeRun(from: number, to: number): void {
     this.file ??= new ScratchFile();
     const { file } = this;
     const start = file.length;
-    const page = new ByteWriter();
-    for (const run = this.takeMemoryRun(); run.next(); ) {
-      page.copyPart(run.view, run.from - HEAD_BYTES, run.to);
-      if (page.at < PAGE_BYTES) continue;
-      file.append(page.written());
-      page.at = 0;
-    }
-    file.append(page.written());
+    if (this.isInOrder) file.append(this.entries.bytes.subarray(from, to));
+    else appendRun(file, this.memoryRun(from, to));
     this.runs.push(new DiskRun(this.runs.length, file, start, file.length));
   }
+}
+
+function appendRun(file: ScratchFile, run: Run): void {
+  const page = new ByteWriter();
+  while (run.next()) {
+    page.copyPart(run.view, run.from - HEAD_BYTES, run.to);
+    if (page.at < PAGE_BYTES) continue;
+    file.append(page.written());
+    page.at = 0;
+  }
+  file.append(page.written());
 }
 
 function compare(a: Run, b: Run): number {

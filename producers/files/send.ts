@@ -7,7 +7,7 @@ import { SentinelError } from '../../src/core/errors.ts';
 import type { Progress } from '../../src/core/events.ts';
 import { partitionOfKey } from './partitioner.ts';
 import type { SortedRow } from './row-sorter.ts';
-import { STAGED } from './stage.ts';
+import { STAGED } from './stager.ts';
 import type { FileTable } from './table.ts';
 import { STATIC, UNTIMED } from './timeline.ts';
 

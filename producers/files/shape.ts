@@ -5,7 +5,8 @@ import { cellText } from '../../src/codecs/files/cells.ts';
 import { plainInteger } from '../../src/codecs/files/number-text.ts';
 import type { Cell, CellRecord, RowCursor } from '../../src/codecs/files/source.ts';
 import { fileError } from '../../src/codecs/files/source.ts';
-import { NOTHING, type Span, TEXT } from '../../src/codecs/files/span.ts';
+import { NOTHING, NUMERAL, type Span, TEXT, WHOLE } from '../../src/codecs/files/span.ts';
+import { plainDecimal } from '../../src/codecs/plain-decimal.ts';
 import { parseTime } from '../../src/codecs/time-text.ts';
 import type { Place } from './place.ts';
 
@@ -29,7 +30,7 @@ const COLUMNS = 10_000;
 
 /** No plus, leading zero, space or bare E: those make phone numbers, postcodes and part numbers. */
 const UNADORNED_NUMBER = /^-?(0|[1-9]\d*)(([.,]\d+)+([eE][-+]?\d+)?|[eE][-+]\d+)?$/;
-const WHOLE = /^-?\d+$/;
+const DIGITS = /^-?\d+$/;
 const SHORT_WHOLE = /^(0|-?[1-9]\d{0,14})$/;
 const POINT = 0x2e;
 
@@ -180,10 +181,14 @@ function usualKind(span: Span, place: Place): number {
   return !place.isKey && isUnadorned && Number.isFinite(place.spelling.usualNumber(span)) ? KIND.double : 0;
 }
 
-/** The same for the strings of JSON. */
+/** The same for `scalarKind`. */
 function usualJsonKind(found: number, span: Span, place: Place): number {
-  if (found !== TEXT) return 0;
-  return place.isTime ? usualKind(span, place) : KIND.string;
+  if (place.isTime) return found === TEXT ? usualKind(span, place) : 0;
+  if (found === TEXT) return KIND.string;
+  if (found !== WHOLE && found !== NUMERAL) return 0;
+  const number = plainDecimal(span.bytes, span.from, span.to);
+  if (!(Math.abs(number) <= Number.MAX_SAFE_INTEGER)) return 0;
+  return Number.isInteger(number) ? KIND.long : KIND.double;
 }
 
 function textKind(text: string, place: Place, line: number): number {
@@ -194,7 +199,7 @@ function textKind(text: string, place: Place, line: number): number {
   }
   const plain = isValue || UNADORNED_NUMBER.test(text) ? place.spelling.plainNumber(text, line) : undefined;
   if (plain === undefined) return isValue ? KIND.string : KIND.verbatim;
-  if (!WHOLE.test(plain)) {
+  if (!DIGITS.test(plain)) {
     const number = Number(plain);
     const keepsFingerprint =
       text === cellText(number) + (Number.isInteger(number) ? '.0' : '') && Math.abs(number) < 2 ** 53;

@@ -1,43 +1,30 @@
-/** Reads a table's files into the sorter as finished keys and Avro bodies. Every refusal comes from here. */
+/** Reads a table's files into the sorter. Every refusal comes from here. */
+import { isDeepStrictEqual } from 'node:util';
 import { columnsOfType } from '../../src/codecs/avro/columns.ts';
-import { compileReader, type RowReader } from '../../src/codecs/avro/compile.ts';
 import { parseSchema } from '../../src/codecs/avro/parse-schema.ts';
 import { loadSchemaFile } from '../../src/codecs/avro/schema-file.ts';
-import { ByteWriter } from '../../src/codecs/files/byte-writer.ts';
-import { cellText } from '../../src/codecs/files/cells.ts';
 import type { RowCursor } from '../../src/codecs/files/source.ts';
-import { fileError } from '../../src/codecs/files/source.ts';
-import { TEXT, WHOLE } from '../../src/codecs/files/span.ts';
 import { forEachRow } from '../../src/codecs/files/spelling.ts';
-import { typedTimeReader } from '../../src/codecs/files/typed-source.ts';
-import { viewOf } from '../../src/codecs/view.ts';
+import { SentinelError } from '../../src/core/errors.ts';
 import type { Progress } from '../../src/core/events.ts';
 import { newestSchemaFile } from '../../src/runtime/schemas/files.ts';
 import { schemaOf } from './infer-schema.ts';
 import { openPlace, type Place } from './place.ts';
-import { RowEncoder } from './row-encoder.ts';
 import type { RowSorter } from './row-sorter.ts';
-import { type ChosenSchema, TableSchemas } from './schemas.ts';
 import { Shape } from './shape.ts';
+import { type StagedTable, Stager } from './stager.ts';
 import type { FileTable } from './table.ts';
-import { openTimeline, STATIC, TimeSurvey, UNTIMED } from './timeline.ts';
+import { TimeSurvey } from './timeline.ts';
 
-/** A staged row is these fields, then its key, then its body. The schema's number and the key's length are -1 for none. */
-export const STAGED = { table: 0, schema: 4, keyLength: 8, key: 12 } as const;
-/** A broker refuses a batch over 1 MiB by default, and would do so with half the rows written. */
-const LARGEST_ROW_BYTES = 1_000_000;
+/** The schema is guessed from this many rows, and the guess is tested each time that eight times as many are read. */
+const SAMPLE_ROWS = 8192;
 
-export interface StagedTable {
-  readonly table: FileTable;
-  /** Avro JSON. */
-  readonly schemas: readonly unknown[];
-  rows: number;
-  undecodable: number;
-  /** Of the times at which rows are sent. */
-  earliestMs: number;
-  latestMs: number;
-}
+const isReadable = (timeMs: number): boolean => !Number.isNaN(timeMs);
 
+/**
+ * Only the whole of the files shows their schema and their strays. Text is costly to read twice, so it is staged
+ * as a draft meanwhile, on the guess that the first rows show the schema and that no time is a stray.
+ */
 export async function stageTable(
   table: FileTable,
   index: number,
@@ -64,113 +51,62 @@ export async function stageTable(
   }
 
   const shape = new Shape();
-  const time = table.static ? undefined : table.time;
+  const schema = () => declared ?? schemaOf(table.name, shape);
   const survey = new TimeSurvey(table, nowMs);
+  const isText = roots.every((root) => !root.file.source.typed);
+  let draft = isText
+    ? new Stager(table, index, sorter, declared ?? (await guessSchema(table, roots)))
+    : undefined;
+  let drafted = 0;
+  sorter.mark();
   await pass('reading', async (root, onBytes) => {
     const { source } = root.file;
-    const onRow = declared || source.typed ? undefined : shape.observer(root);
-    if (time) await survey.read(root.file, { onBytes, onRow });
-    else if (onRow) await forEachRow(source, (row) => row.fault ?? onRow(row), { onBytes });
-  });
-  const schemas = new TableSchemas(declared ?? schemaOf(table.name, shape), table.schemaFile);
-  const staged = {
-    table,
-    schemas: schemas.used,
-    rows: 0,
-    undecodable: 0,
-    earliestMs: Infinity,
-    latestMs: -Infinity,
-  };
-  const isSound = survey.finish();
-  await pass('encoding', async (root, onBytes) => {
-    const sendTimeOf = time
-      ? await openTimeline(root.file.source, timeReader(root, time, table.plan.timezone), isSound)
-      : () => (table.static ? STATIC : UNTIMED);
-    await stageFile(root, schemas.choose(root.file.source), index, staged, sorter, sendTimeOf, onBytes);
-  });
-  return staged;
-}
-
-async function stageFile(
-  root: Place,
-  { type, number, isOwn }: ChosenSchema,
-  index: number,
-  staged: StagedTable,
-  sorter: RowSorter,
-  sendTimeOf: (row: RowCursor) => number,
-  onBytes: (done: number) => void,
-): Promise<void> {
-  const { table } = staged;
-  const { source } = root.file;
-  const out = new ByteWriter();
-  const encoder = isOwn ? undefined : new RowEncoder(type, root, out);
-  const schemaName = table.schemaFile ?? 'the schema inferred before the file changed';
-  let decode: RowReader | undefined;
-  const writeKey = keyWriter(root, table.key ?? [], out);
-  out.view.setInt32(STAGED.table, index);
-
-  function stageRow(row: RowCursor): void {
-    out.at = STAGED.key;
-    const hasKey = !row.fault && writeKey(row);
-    if (!hasKey) out.at = STAGED.key;
-    out.view.setInt32(STAGED.schema, row.fault ? -1 : number);
-    out.view.setInt32(STAGED.keyLength, hasKey ? out.at - STAGED.key : -1);
-    if (row.fault) {
-      out.utf8(row.raw());
-      // Text can happen to be sound unframed Avro. With a byte left over it cannot.
-      decode ??= compileReader(type, []);
-      if (decode(out.bytes, STAGED.key, out.at, 0) === undefined) out.utf8('\n');
-    } else if (encoder) encoder.encode(row, schemaName);
-    else if (row.body) out.copyPart(viewOf(row.body.bytes), row.body.from, row.body.to);
-    if (out.at > LARGEST_ROW_BYTES) {
-      throw fileError(source, row.line, `the row takes ${out.at} bytes, over the limit of 1 MB. Shorten it.`);
-    }
-    const timeMs = sendTimeOf(row);
-    sorter.add(timeMs, out.written());
-    if (timeMs > UNTIMED) {
-      staged.earliestMs = Math.min(staged.earliestMs, timeMs);
-      staged.latestMs = Math.max(staged.latestMs, timeMs);
-    }
-    if (row.fault) staged.undecodable++;
-    else staged.rows++;
-  }
-
-  await forEachRow(source, stageRow, { onBytes });
-}
-
-function timeReader(root: Place, column: string, timezone: string) {
-  const { source, isNull } = root.file;
-  if (source.typed) return typedTimeReader(source.typed.type, column, timezone);
-  const field = source.locate(column);
-  const { spelling } = root.want(column, 'time');
-  return (row: RowCursor): number => {
-    if (row.fault) return Number.NaN;
-    const found = row.find(field);
-    const usualMs = found === TEXT || found === WHOLE ? spelling.usualTime(row.span) : Number.NaN;
-    if (!Number.isNaN(usualMs)) return usualMs;
-    const cell = row.cell(field);
-    return isNull(cell) ? Number.NaN : spelling.time(cell, row.line);
-  };
-}
-
-/** Writes one column's text, or a JSON array of several. False when there is no key or a part is null. */
-function keyWriter({ file: { source, isNull } }: Place, columns: readonly string[], out: ByteWriter) {
-  const fields = columns.map((column) => source.locate(column));
-  return (row: RowCursor): boolean => {
-    if (fields.length === 1 && row.find(fields[0]) === TEXT) {
-      out.copyPart(viewOf(row.span.bytes), row.span.from, row.span.to);
-      return true;
-    }
-    for (let at = 0; at < fields.length; at++) {
-      const cell = row.cell(fields[at]);
-      if (isNull(cell)) return false;
-      if (fields.length === 1) out.utf8(cellText(cell));
-      else {
-        out.utf8(at === 0 ? '[' : ',');
-        out.jsonString(cellText(cell));
+    const observe = declared || source.typed ? undefined : shape.observer(root);
+    const stageRow = await draft?.open(root, isReadable);
+    function onRow(row: RowCursor): void {
+      if (!row.fault) observe?.(row);
+      if (!draft) return;
+      try {
+        stageRow?.(row);
+        if (++drafted % (8 * SAMPLE_ROWS) === 0 && !isDeepStrictEqual(draft.schema, schema()))
+          draft = undefined;
+      } catch (error) {
+        if (!(error instanceof SentinelError)) throw error;
+        draft = undefined;
       }
     }
-    if (fields.length > 1) out.utf8(']');
-    return fields.length > 0;
-  };
+    if (table.time && !table.static) await survey.read(root.file, { onBytes, onRow });
+    else if (observe || draft) await forEachRow(source, onRow, { onBytes });
+  });
+  const isSound = survey.finish();
+  if (draft && isDeepStrictEqual(draft.schema, schema())) {
+    const { earliestMs, latestMs } = draft.staged;
+    if (earliestMs > latestMs || (isSound(earliestMs) && isSound(latestMs))) return draft.staged;
+  }
+
+  sorter.dropSinceMark();
+  const stager = new Stager(table, index, sorter, schema());
+  await pass('encoding', async (root, onBytes) =>
+    forEachRow(root.file.source, await stager.open(root, isSound), { onBytes }),
+  );
+  return stager.staged;
+}
+
+async function guessSchema(table: FileTable, roots: readonly Place[]): Promise<unknown> {
+  const shape = new Shape();
+  let rows = 0;
+  const isDone = () => rows >= SAMPLE_ROWS;
+  for (const root of roots) {
+    if (isDone()) break;
+    const observe = shape.observer(root);
+    await forEachRow(
+      root.file.source,
+      (row) => {
+        if (!row.fault) observe(row);
+        rows++;
+      },
+      { isDone },
+    );
+  }
+  return schemaOf(table.name, shape);
 }

@@ -38,6 +38,7 @@ export class JsonCursor implements RowCursor {
   private isInPlace = false;
   private rowShape: RowShape | undefined;
   private parsed: CellRecord | undefined;
+  private readonly parts: { line: number; cell: Cell }[] = [];
   /** By field, in the tree that has this root. */
   private places: (Place | undefined)[] = [];
   private root = this.reader.places.root;
@@ -101,7 +102,12 @@ export class JsonCursor implements RowCursor {
     if (token === BOOLEAN) return to - from === 'true'.length;
     if (token === STRING && !irregular) return lines.text(from + 1, to - 1);
     const text = lines.text(from, to);
-    if (token !== NUMBER) return parse(text) ?? null;
+    if (token !== NUMBER) {
+      // `produce` asks twice for each.
+      if (this.parts[field]?.line !== this.line)
+        this.parts[field] = { line: this.line, cell: parse(text) ?? null };
+      return this.parts[field].cell;
+    }
     const number = Number(text);
     return irregular || Number.isSafeInteger(number) ? number : BigInt(text);
   }

@@ -9,7 +9,7 @@ import { forEachRow } from './spelling.ts';
 export interface ScanHooks {
   onBlock(block: RowBlock): void;
   readonly onBytes?: OnBytes;
-  /** Sees each sound row of a file without a schema, and may see one twice. */
+  /** Sees each row of a file without a schema, as the `visit` of `forEachRow` does. */
   readonly onRow?: (row: RowCursor) => void;
 }
 
@@ -39,9 +39,9 @@ export async function scanRows(
     block.shapes[at] = fault ? undefined : row.shape?.();
     if (fault) block.faults.set(at, fault);
     else {
-      onRow?.(row);
       for (let index = 0; index < writers.length; index++) writers[index].write(row, at);
     }
+    onRow?.(row);
     if (++block.count === BLOCK_ROWS) flush();
   }
 

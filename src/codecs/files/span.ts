@@ -1,5 +1,7 @@
 /** Where a cell lies among a file's bytes, so that reading it makes no string. */
+import type { Zone } from '../../core/time/zone.ts';
 import { startsWith } from '../avro/wire.ts';
+import { usualTimeAt } from '../time-text.ts';
 
 /** The cell has to be asked for as a value. */
 export const UNSPANNED = 0;
@@ -16,6 +18,8 @@ export class Span {
   bytes: Buffer = Buffer.alloc(0);
   from = 0;
   to = 0;
+  /** `produce` asks for a row's time several times over. */
+  private readonly dated = { bytes: this.bytes, from: -1, epochMs: Number.NaN };
   private readonly nullTexts: readonly Buffer[];
   private readonly nullNumbers: readonly number[];
 
@@ -35,6 +39,17 @@ export class Span {
     this.to = to;
     // A null value of -999 also stands for -999.0, which only the parsed number shows.
     return this.nullNumbers.length > 0 ? UNSPANNED : isWhole ? WHOLE : NUMERAL;
+  }
+
+  /** `zone` must be the same each time. */
+  usualTime(zone: Zone): number {
+    const { bytes, from, dated } = this;
+    if (dated.from !== from || dated.bytes !== bytes) {
+      dated.bytes = bytes;
+      dated.from = from;
+      dated.epochMs = usualTimeAt(bytes, from, this.to, zone);
+    }
+    return dated.epochMs;
   }
 
   /** Whether it starts with an ASCII letter, as no number does. */

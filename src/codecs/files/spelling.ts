@@ -1,7 +1,7 @@
 /** Reads numbers and dates in one column, where 1.234 and 01/02/2024 depend on the file's other values. */
 import { DAY_MS, Zone } from '../../core/time/zone.ts';
 import { ascii, toAscii } from '../ascii.ts';
-import { type DateOrder, parseTime, usualTimeAt } from '../time-text.ts';
+import { type DateOrder, parseTime } from '../time-text.ts';
 import { plainNumberText, simpleNumber } from './number-text.ts';
 import type { Cell, DecimalMark, FileOptions, RowCursor, RowSource } from './source.ts';
 import { fileError } from './source.ts';
@@ -70,8 +70,8 @@ export class Spelling {
     return simpleNumber(bytes, from, to, this.options.decimal !== ',');
   }
 
-  usualTime({ bytes, from, to }: Span): number {
-    return usualTimeAt(bytes, from, to, this.zone);
+  usualTime(span: Span): number {
+    return span.usualTime(this.zone);
   }
 
   /** NaN when the text is no number. */

@@ -44,3 +44,22 @@ it('says so when it has nowhere to spill', () => {
   vi.stubEnv('TMPDIR', `${folder()}/missing`);
   expect(spill).toThrow(expect.objectContaining(refusal(/set TMPDIR/, 'storage')));
 });
+
+it('drops what was added since the mark, whether or not it has gone to disk', () => {
+  const times = fc.array(fc.nat(5));
+  fc.assert(
+    fc.property(times, times, times, fc.constantFrom(1, 50, 1e6), (before, dropped, after, limit) => {
+      const sorter = new RowSorter(limit);
+      const add = (list, tag) => list.map((timeMs) => sorter.add(timeMs, Buffer.of(tag)) ?? [timeMs, tag]);
+      const kept = add(before, 0);
+      sorter.mark();
+      add(dropped, 1);
+      sorter.dropSinceMark();
+      kept.push(...add(after, 2));
+      const sorted = Array.from(sorter.sorted(), ({ timeMs, bytes, from }) => [timeMs, bytes[from]]);
+      sorter.close();
+      expect(sorted).toEqual(kept.toSorted(([a], [b]) => a - b));
+    }),
+    { seed: 5 },
+  );
+});
