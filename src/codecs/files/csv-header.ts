@@ -58,24 +58,26 @@ function candidates(text: string, delimiter: string, wanted: ReadonlySet<string>
   const hasQuotes = text.includes('"');
   const rows = Papa.parse<string[]>(text, { delimiter, newline: '\n' })
     .data.map((names) => {
-      const row = { line, names, filled: names.filter((name) => name.trim()).length };
+      const row = { line, names };
       line += hasQuotes ? names.join('').split('\n').length : 1;
       return row;
     })
-    .filter((row) => row.filled > 0);
+    .filter((row) => row.names.some((name) => name.trim()));
   const rowsOfWidth = new Map<number, number>();
   for (const { names } of rows) rowsOfWidth.set(names.length, (rowsOfWidth.get(names.length) ?? 0) + 1);
 
   const found: Candidate[] = [];
   let fullRows = 0;
-  for (const { line, names, filled } of rows) {
+  for (const { line, names } of rows) {
+    const filled = names.filter((name) => name.trim()).length;
     const matches = new Set(names.map((name) => foldName(unpad(name))).filter((name) => wanted.has(name)))
       .size;
     const alike = rowsOfWidth.get(names.length) ?? 0;
     const isFull = alike * 2 >= rows.length && filled * 2 > names.length;
     const fit = isFull ? (names.length > 1 ? 2 : 1) : 0;
     found.push({ delimiter, line, names, rows, merit: [matches, fit, -line, alike, names.length] });
-    if (isFull && ++fullRows > FULL_TITLE_ROWS) break;
+    const isUnbeatable = fit === 2 && matches === wanted.size;
+    if (isUnbeatable || (isFull && ++fullRows > FULL_TITLE_ROWS)) break;
   }
   return found;
 }

@@ -45,6 +45,7 @@ export function isTotals([label, ...rest]: readonly string[]): boolean {
  */
 export function usualWidth(names: readonly string[], rows: readonly (readonly string[])[]): number {
   const [{ length } = names] = rows;
+  if (length === names.length) return length;
   const surplus = (cells: readonly string[]) => filledOf(cells.slice(Math.min(length, names.length))).length;
   const alike = rows.filter((row) => row.length === length && surplus(row) === 0).length;
   return surplus(names) === 0 && alike >= 2 && alike >= rows.length * 0.9 ? length : names.length;
