@@ -16,7 +16,11 @@ function show<Options extends object, Result>(
   lines = (result: Result): unknown[] => [result].flat(),
 ): Promise<Result> {
   const terminal = new Terminal(flags.json ?? false);
-  return terminal.show(job({ ...flags, log: terminal.log }), (result) => [view(result, terminal.style)], lines);
+  return terminal.show(
+    job({ ...flags, log: terminal.log }),
+    (result) => [view(result, terminal.style)],
+    lines,
+  );
 }
 
 export async function verifyCommand(flags: Flags<jobs.AuditOptions>): Promise<void> {
@@ -74,7 +78,11 @@ export async function sealCommand(args: string[], flags: Flags<jobs.AuditOptions
   });
   const { critical } = await terminal.show(
     job,
-    (summary) => [terminal.renderReport(), renderSummary(summary, style), views.renderReleases(manifests, style)],
+    (summary) => [
+      terminal.renderReport(),
+      renderSummary(summary, style),
+      views.renderReleases(manifests, style),
+    ],
     (summary) => [...manifests, summary],
   );
   process.exitCode = critical ? 1 : 0;

@@ -14,7 +14,12 @@ export function addAuditCommands(program: Command, brokers: () => Option): void 
   const onLog = (parent: Command, name: string, summary: string): Command =>
     withContract(parent, name, summary)
       .addOption(brokers())
-      .addOption(new Option('--dir <folder>', "use the audit log of files in this folder, and not the topics'").conflicts('brokers'));
+      .addOption(
+        new Option(
+          '--dir <folder>',
+          "use the audit log of files in this folder, and not the topics'",
+        ).conflicts('brokers'),
+      );
   const reading = (parent: Command, name: string, summary: string): Command =>
     onLog(parent, name, summary).argument('[table]', 'one table only');
   const deciding = (parent: Command, name: string, summary: string): Command =>
