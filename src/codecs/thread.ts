@@ -1,6 +1,6 @@
 /** Runs a module in a worker thread, and hears what it posts. */
 import { on } from 'node:events';
-import { parentPort, Worker } from 'node:worker_threads';
+import { parentPort, type ResourceLimits, Worker } from 'node:worker_threads';
 import { type ErrorCode, SentinelError } from '../core/errors.ts';
 
 type Envelope<Message> =
@@ -17,9 +17,9 @@ function entryOf(module: URL): URL {
 }
 
 /** `module` is the source file. */
-export function startThread(module: URL, workerData: unknown): Worker {
+export function startThread(module: URL, workerData: unknown, resourceLimits?: ResourceLimits): Worker {
   // The flags of a program that uses us as a library may not be valid for a thread.
-  return new Worker(entryOf(module), { workerData, execArgv: [] });
+  return new Worker(entryOf(module), { workerData, resourceLimits, execArgv: [] });
 }
 
 /** `module` calls `serve`. Leaving the loop early stops the thread. */

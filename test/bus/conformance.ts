@@ -195,6 +195,26 @@ export function busConformance(name: string, open: () => Promise<Bus>): void {
         expect(results).toMatchObject([{ batches: [], next: 0, end: 0, outOfRange: false }]);
       });
 
+      test('stop waiting at a signal', async () => {
+        const [topic, stop] = [await newTopic(), new AbortController()];
+        const waiting = bus.fetch([start(topic)], { ...NOW, waitMs: 3_600_000, signal: stop.signal });
+        await bus.fetch([start(topic)], { ...NOW, waitMs: 50 });
+        stop.abort();
+        expect(await waiting).toMatchObject([{ batches: [], next: 0 }]);
+      });
+
+      test('hear of a write after a long quiet, also when the wait is taken up anew', async () => {
+        const [quiet, renewed] = [await newTopic(), await newTopic()];
+        const forever = { ...NOW, waitMs: 3_600_000 };
+        const waits = [bus.fetch([start(quiet)], forever)];
+        await bus.fetch([start(renewed)], { ...NOW, waitMs: 600 });
+        waits.push(bus.fetch([start(renewed)], forever));
+        for (const [at, topic] of [quiet, renewed].entries()) {
+          await other.append([write(topic, [topic])]);
+          expect(texts(recordsOf((await waits[at])[0].batches))).toEqual([topic]);
+        }
+      });
+
       test('wait for a write to any partition asked for, while other calls go on', async () => {
         const [topic, busy] = [await newTopic({ partitions: 2 }), await newTopic()];
         await bus.append([write(busy, ['ready'])]);

@@ -17,11 +17,11 @@ export function connect(log: MemoryLog, ending: () => Ending = () => 'prompt'): 
     topicNames: async () => [...log.topics.keys()],
     isCompacted: async (topic) => log.topics.get(topic)?.spec.compact ?? false,
     retentionMs: async (topic) => log.topics.get(topic)?.spec.retentionMs ?? Infinity,
-    async fetch(positions, { maxBytes, waitMs }) {
+    async fetch(positions, { maxBytes, waitMs, signal }) {
       for (let waitedMs = 0; ; waitedMs += await delay(5, 5)) {
         const results = positions.map((position) => log.read(position, maxBytes));
         const news = results.some(({ next, outOfRange }, at) => outOfRange || next > positions[at].offset);
-        if (news || waitedMs >= waitMs) return results;
+        if (news || waitedMs >= waitMs || signal?.aborted) return results;
       }
     },
     append: async (writes) => log.append(writes),

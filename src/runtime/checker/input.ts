@@ -47,6 +47,7 @@ export class Input {
     );
     this.ends = [...this.backlogEnds];
     this.verified = new Set(verified);
+    this.reportBacklog();
   }
 
   get readBacklog(): boolean {
@@ -111,9 +112,7 @@ export class Input {
       caughtUp[partition] = !context.until && to >= highWatermark;
     }
     if (this.readBacklog) this.caughtUpAtMs ??= engine.latestMs;
-    const behind = this.ends.reduce((sum, end, at) => sum + Math.max(0, end - this.offsets[at]), 0);
-    context.threads?.report(engine.table.name, behind, behind * this.recordBytes);
-    context.onRead?.(engine.table.name, records, behind);
+    context.onRead?.(engine.table.name, records, this.reportBacklog());
     return { atMs: askedMs, caughtUp, ended: this.offsets.map((offset, at) => offset >= this.stopOf(at)) };
   }
 
@@ -135,6 +134,13 @@ export class Input {
       });
     }
     booker.reach(to);
+  }
+
+  private reportBacklog(): number {
+    const { context, engine, ends, offsets } = this;
+    const behind = ends.reduce((sum, end, at) => sum + Math.max(0, end - offsets[at]), 0);
+    if (!context.commandsOnly) context.threads?.report(engine.table.name, behind, behind * this.recordBytes);
+    return behind;
   }
 
   private ingest(partition: number, delivery: Delivery, to: number): void {

@@ -2,7 +2,7 @@
 import { availableParallelism } from 'node:os';
 import type { Worker } from 'node:worker_threads';
 import type { Logger } from 'pino';
-import { startThread } from '../../codecs/start-thread.ts';
+import { startThread } from '../../codecs/thread.ts';
 import { SentinelError } from '../../core/errors.ts';
 import { SECOND_MS } from '../../core/time/zone.ts';
 import type { Answer, Delivery, Job, Order, ThreadSetup } from './messages.ts';
@@ -13,6 +13,8 @@ const PAYING_BYTES = 150 * 2 ** 20;
 /** Past this, the thread that judges is the limit. */
 const MOST_THREADS = 4;
 const MOST_ASKED = 32;
+/** Scanning makes little garbage, so a small nursery costs nothing. */
+const LIMITS = { maxYoungGenerationSizeMb: 4 };
 const UNUSED_MS = 20 * SECOND_MS;
 const BALANCE_EVERY_MS = 100;
 const BUSY_ENOUGH = 0.8;
@@ -106,7 +108,7 @@ export class ScanThreads {
   }
 
   private start(): void {
-    const worker = startThread(new URL('./scan-thread.ts', import.meta.url), this.setup);
+    const worker = startThread(new URL('./scan-thread.ts', import.meta.url), this.setup, LIMITS);
     const thread: Thread = { worker, waiting: new Map(), ready: false };
     this.threads.add(thread);
     this.unused.refresh();
