@@ -1,119 +1,177 @@
-/** The usual count for a slot of the day or, once history shows a weekly rhythm, of the week. */
-import { median, remember } from './recent.ts';
+/** The usual value for a slot of the day or, once history shows a weekly rhythm, of the week. */
+import { isWeekend } from '../time/calendar.ts';
+import { median } from './recent.ts';
+import {
+  ALL_DAYS,
+  addToHistory,
+  alike,
+  DAYS,
+  historyOf,
+  MONTH_ENDS,
+  periodOf,
+  type Slot,
+  type Slots,
+  seenIn,
+} from './slots.ts';
+import { advanceTrend, createTrend, growthOver, isYoung, noteGrowth, type Trend } from './trend.ts';
 
-export const DAYS = 7;
-const WEEKS = 4;
+/** Values that a slot needs, unless its first two agree. */
+export const MATURE_VALUES = 3;
 /** What is left of the rhythm's votes after a day. */
 const DAILY_FADE = 0.95;
 const RHYTHM_ON = 0.5;
 const RHYTHM_OFF = 0.2;
 /** Under this, a median of counts lies well below their mean: half a row a window has a median of 0. */
 const SPARSE_COUNT = 3;
-
-/** Every window is seen; only those that did not fire are accepted. */
-type History = [seen: number[], accepted: number[]];
+/** Growth under this share of the tolerance leaves the median as it is. */
+const SLIGHT_GROWTH = 1 / 3;
+/** A slot that fires on more weekdays than this is broken, and has no weekly habit. */
+const HABIT_WEEKDAYS = 2;
+const WEEKDAYS = [0, 1, 2, 3, 4, 5, 6];
 
 export interface Seasonal {
-  /** By slot: the history of all days, then that of each weekday. Slots without windows are holes. */
-  slots: ((History | null)[] | null)[];
+  slots: Slots;
+  trend: Trend;
   weekly: boolean;
   /** Windows unlike the days before them, and those of them that were like the weeks before. */
   surprises: number;
   explained: number;
-  day: number;
-}
-
-export interface Slot {
-  readonly day: number;
-  readonly ofDay: number;
-  /** Absent for windows longer than a day. */
-  readonly weekday?: number;
-  /** The contract's count for this slot. */
-  readonly seed?: number;
-  /** The relative difference below which two counts are alike. */
-  readonly tolerance: number;
-  /** Whether values are counts, which have sampling noise. */
-  readonly counts: boolean;
+  /** What accepted changes have made of the contract's counts. */
+  seedFactor: number;
 }
 
 export interface Expectation {
-  readonly count: number;
+  readonly value: number;
   /** What the window adds to a pool's expected rows. Medians of sparse counts would add up to too few. */
   readonly pooled: number;
   readonly basis: 'printed' | 'learned' | 'immature';
-  readonly weekly: boolean;
+  /** Completes "usual 200". */
+  readonly when: string;
+  /** How many values it rests on. */
+  readonly values: number;
+  /** The slot fired the last time too. */
+  readonly again: boolean;
 }
 
 export function createSeasonal(): Seasonal {
-  return { slots: [], weekly: false, surprises: 0, explained: 0, day: 0 };
+  return { slots: [], trend: createTrend(), weekly: false, surprises: 0, explained: 0, seedFactor: 1 };
 }
 
 /** Call before `expect`, so that the first quiet weekend after a known one is already understood. */
-export function searchRhythm(state: Seasonal, slot: Slot, count: number): void {
-  if (slot.weekday === undefined) return;
-  const fade = DAILY_FADE ** Math.max(0, slot.day - state.day);
-  state.day = slot.day;
+export function searchRhythm(state: Seasonal, slot: Slot, value: number): void {
+  if (!slot.inWeek) return;
+  const fade = DAILY_FADE ** Math.max(0, slot.day - state.trend.day);
   state.surprises *= fade;
   state.explained *= fade;
+  advanceTrend(state.trend, slot.day);
 
-  const [days] = historyOf(state, slot);
-  const [weeks] = historyOf(state, slot, slot.weekday);
+  const weeks = seenIn(historyOf(state.slots, slot.ofDay, slot.weekday), slot.weekday);
   // One week is not enough to overrule a printed count.
-  if (weeks.length < (slot.seed === undefined ? 1 : 2) || alike(count, median(days), slot)) return;
-  const weekly = median(weeks);
+  if (slot.special || weeks.length < (slot.seed === undefined ? 1 : 2)) return;
+  const daily = median(carried(state, slot, ALL_DAYS, true));
+  if (alike(value, daily, slot)) return;
+  const weekly = median(carried(state, slot, slot.weekday, true));
   state.surprises++;
-  state.explained += +(
-    alike(count, weekly, slot) && Math.abs(count - weekly) < Math.abs(count - median(days)) / 2
-  );
+  state.explained += +(alike(value, weekly, slot) && isNearer(value, weekly, daily));
   state.weekly = state.explained >= state.surprises * (state.weekly ? RHYTHM_OFF : RHYTHM_ON);
 }
 
-export function expect(state: Seasonal, slot: Slot): Expectation | undefined {
-  if (state.weekly && slot.weekday !== undefined) {
-    const [seen, accepted] = historyOf(state, slot, slot.weekday);
-    // The days that revealed the rhythm fired under the daily baseline, so few of them were accepted.
-    const weeks = accepted.length >= 2 ? accepted : seen;
-    if (weeks.length > 0) {
-      const settled = weeks.length !== 2 || alike(weeks[0], weeks[1], slot);
-      return { ...usualOf(weeks, slot), basis: settled ? 'learned' : 'immature', weekly: true };
-    }
+/** `value` only chooses between references that history offers. It is no part of any. */
+export function expect(state: Seasonal, slot: Slot, value: number): Expectation | undefined {
+  const usual = usualFor(state, slot);
+  if (!usual || !slot.inWeek || alike(value, usual.value, slot)) return usual;
+  for (const [values, when] of alternatives(state, slot, value)) {
+    if (values.length === 0) continue;
+    const other = usualOf(values, slot);
+    if (!alike(other.value, usual.value, slot) && isNearer(value, other.value, usual.value))
+      return { ...usual, ...other, when };
   }
-  const [, days] = historyOf(state, slot);
+  return usual;
+}
+
+function usualFor(state: Seasonal, slot: Slot): Expectation | undefined {
+  const { slots } = state;
+  const [, weeks, refusedWeeks] = historyOf(slots, slot.ofDay, slot.weekday);
+  const [, , refused] = historyOf(slots, slot.ofDay, ALL_DAYS);
+  const again = refused.length > 0 || refusedWeeks.length > 0;
+  if (state.weekly && weeks.length > 0) {
+    const usual = usualOf(carried(state, slot, slot.weekday), slot);
+    return { ...usual, basis: 'learned', when: ' on this weekday', again };
+  }
+  const days = carried(state, slot, ALL_DAYS);
   if (slot.seed !== undefined) {
-    const padded = [...days, ...new Array<number>(DAYS - days.length).fill(slot.seed)];
-    return { ...usualOf(padded, slot), basis: 'printed', weekly: false };
+    const seeds = new Array<number>(DAYS - days.length).fill(slot.seed * state.seedFactor);
+    return { ...usualOf([...days, ...seeds], slot), basis: 'printed', when: '', again };
   }
   if (days.length === 0) return undefined;
-  const settled = days.length > 2 || (days.length === 2 && alike(days[0], days[1], slot));
-  return { ...usualOf(days, slot), basis: settled ? 'learned' : 'immature', weekly: false };
+  // Two days that agree say nothing of a weekday if they were a weekend.
+  const settled =
+    days.length >= MATURE_VALUES ||
+    (days.length === 2 && alike(days[0], days[1], slot) && !isWeekendOnly(state, slot));
+  return { ...usualOf(days, slot), basis: settled ? 'learned' : 'immature', when: '', again };
 }
 
-function usualOf(counts: readonly number[], slot: Slot): Pick<Expectation, 'count' | 'pooled'> {
-  const count = median(counts);
-  if (!slot.counts || count >= SPARSE_COUNT) return { count, pooled: count };
+/** Where the usual reference does not fit, these may. */
+function* alternatives(state: Seasonal, slot: Slot, value: number): Generator<[readonly number[], string]> {
+  const history = (days: number) => historyOf(state.slots, slot.ofDay, days);
+  if (isYoung(state.trend)) {
+    const weekly = state.weekly && history(slot.weekday)[1].length > 0;
+    yield [history(weekly ? slot.weekday : ALL_DAYS)[1], weekly ? ' on this weekday' : ''];
+  }
+  if (slot.special === 'month end') yield [carried(state, slot, MONTH_ENDS), ' at a month end'];
+  const [, weeks] = history(slot.weekday);
+  if (WEEKDAYS.filter((weekday) => history(weekday)[2].length > 0).length <= HABIT_WEEKDAYS) {
+    // The same thing at the same time of the week, for the third time running, is a habit.
+    const seen = carried(state, slot, slot.weekday, true).slice(-2);
+    const first = weeks.length === 0 && slot.seed === undefined;
+    if (first || (seen.length === 2 && seen.every((each) => alike(value, each, slot))))
+      yield [seen, ' on this weekday'];
+  }
+  if (weeks.length >= MATURE_VALUES || slot.seed !== undefined) return;
+  // A weekday with so short a history may have met a holiday.
+  if (state.weekly) for (const each of carried(state, slot, slot.weekday)) yield [[each], ' on this weekday'];
+  const kin = WEEKDAYS.filter((weekday) => isWeekend(weekday) === isWeekend(slot.weekday));
+  yield [kin.flatMap((weekday) => history(weekday)[1].slice(-1)), ' on days like this'];
+}
+
+function isWeekendOnly({ slots }: Seasonal, slot: Slot): boolean {
+  const known = (weekday: number): boolean => historyOf(slots, slot.ofDay, weekday)[1].length > 0;
+  return slot.inWeek && !isWeekend(slot.weekday) && WEEKDAYS.every((weekday) => isWeekend(weekday) || !known(weekday));
+}
+
+function isNearer(value: number, candidate: number, usual: number): boolean {
+  return Math.abs(value - candidate) < Math.abs(value - usual) / 2;
+}
+
+/** A history's accepted values, or all that were seen, at today's level. */
+function carried({ slots, trend }: Seasonal, slot: Slot, days: number, seen = false): readonly number[] {
+  const history = historyOf(slots, slot.ofDay, days);
+  const values = seen ? seenIn(history, days) : history[1];
+  if (trend.slopes.length === 0) return values;
+  const period = periodOf(days);
+  const newest = seen && history[2].length > 0 ? period : slot.day - history[0];
+  const growthAt = (at: number): number => growthOver(trend, newest + period * (values.length - 1 - at));
+  if (Math.abs(growthAt(values.length >> 1) - 1) < SLIGHT_GROWTH * slot.tolerance) return values;
+  return values.map((value, at) => value * growthAt(at));
+}
+
+function usualOf(values: readonly number[], slot: Slot): Pick<Expectation, 'value' | 'pooled' | 'values'> {
+  const value = median(values);
+  if (!slot.counts || value >= SPARSE_COUNT) return { value, pooled: value, values: values.length };
   // Capped, so that one burst does not make a quiet slot look busy.
-  const total = counts.reduce((sum, each) => sum + Math.min(each, count + SPARSE_COUNT), 0);
-  return { count, pooled: total / counts.length };
+  const total = values.reduce((sum, each) => sum + Math.min(each, value + SPARSE_COUNT), 0);
+  return { value, pooled: total / values.length, values: values.length };
 }
 
-export function record(state: Seasonal, slot: Slot, count: number, accept: boolean): void {
-  const add = ([seen, accepted]: History, limit: number): void => {
-    remember(seen, count, limit);
-    if (accept) remember(accepted, count, limit);
-  };
-  add(historyOf(state, slot), DAYS);
-  if (slot.weekday !== undefined) add(historyOf(state, slot, slot.weekday), WEEKS);
-}
-
-function historyOf({ slots }: Seasonal, { ofDay }: Slot, weekday = -1): History {
-  const histories = slots[ofDay] ?? [];
-  const history = histories[weekday + 1] ?? [[], []];
-  slots[ofDay] = histories;
-  histories[weekday + 1] = history;
-  return history;
-}
-
-function alike(count: number, usual: number, { tolerance, counts }: Slot): boolean {
-  const chance = counts ? Math.max(2 * Math.sqrt(usual), 1) : 0;
-  return Math.abs(count - usual) <= Math.max(tolerance * Math.abs(usual), chance);
+export function record({ slots, trend }: Seasonal, slot: Slot, value: number, accept: boolean): void {
+  if (slot.special === 'month end') addToHistory(slots, slot, MONTH_ENDS, value, accept);
+  if (slot.special) return;
+  if (slot.inWeek) {
+    const week = historyOf(slots, slot.ofDay, slot.weekday);
+    const [day, accepted] = week[1].length > 0 ? week : historyOf(slots, slot.ofDay, ALL_DAYS);
+    const pairs = accept && accepted.length > 0 && day < slot.day;
+    noteGrowth(trend, value, pairs ? { value: accepted[accepted.length - 1], days: slot.day - day } : undefined);
+    addToHistory(slots, slot, slot.weekday, value, accept);
+  }
+  addToHistory(slots, slot, ALL_DAYS, value, accept);
 }

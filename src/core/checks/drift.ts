@@ -135,6 +135,7 @@ function judgeValues(
   if (evidence.pool[0]?.sample.length !== sample.length) evidence.pool = [];
   const weighed = weigh(evidence, {
     sample,
+    size: count,
     excess: psi,
     scale: bucketScale(buckets.rows ?? Infinity),
     ...terms,

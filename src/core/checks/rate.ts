@@ -111,6 +111,7 @@ function compare(
   const weighed = weigh(state.evidence, {
     startMs,
     sample: [count, rows, reference * rows],
+    size: rows,
     excess,
     scale: rateScale,
     thresholds,

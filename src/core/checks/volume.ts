@@ -12,7 +12,7 @@ import { scopeKeys } from '../segments/scope.ts';
 import { NO_SUMMARY } from '../summaries/summary.ts';
 import { countSum, type Total } from '../summaries/totals.ts';
 import { type Check, checkKind, partlySeen } from './check.ts';
-import { createLevelState, judgeLevel, type LevelRule, type LevelState } from './level.ts';
+import { acceptLevel, createLevelState, judgeLevel, type LevelRule, type LevelState } from './level.ts';
 import { amount, counted } from './wording.ts';
 
 const DEFAULTS = { warn: 0.15, critical: 0.35 };
@@ -57,6 +57,7 @@ export const volume = checkKind({
       limits: { ...rule.thresholds, at: ['volume'], of: 'change' },
       summary: column === undefined ? NO_SUMMARY : countSum(table.read(column, 'value', ['volume', 'count'])),
       createState: createLevelState,
+      accept: (state) => acceptLevel(state, rule),
       judge(state, summary, window) {
         const count = summary?.total ?? window.counts.rows;
         const text = column === undefined ? counted(count, 'row') : `${column} sums to ${amount(count)}`;

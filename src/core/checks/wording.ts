@@ -27,14 +27,13 @@ export function onEvidence(
 ): string {
   const pooled = windows > 1 ? `${showExcess(excess)} over the last ${windows} windows` : '';
   switch (basis) {
-    case 'warming up':
-      return "; still learning this table's noise";
     case 'too few rows':
       return '; too few rows to tell';
     case 'within noise':
       return `; within this table's noise${pooled && ` (${pooled})`}`;
     case 'beyond noise':
       return pooled && `; ${pooled}`;
+    case 'warming up':
     case 'within limit':
       return '';
   }

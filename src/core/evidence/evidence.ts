@@ -1,7 +1,8 @@
 /** A threshold says what matters; this says whether passing it is real. Thin windows pool with earlier ones. */
 import type { Outcome } from '../events.ts';
 import { DAY_MS } from '../time/zone.ts';
-import { createNoise, learnScore, type Noise, noiseLimits, SAMPLING_LIMIT } from './noise.ts';
+import { createNoise, type Limits, learnPeak, learnScore, learnSize, levelOf, type Noise, noiseLimits } from './noise.ts';
+import { SAMPLING_LIMIT } from './scales.ts';
 import { addToPool, MAX_POOL_WINDOWS, type Pool, type Sample, trimPool } from './pool.ts';
 
 export interface Thresholds {
@@ -27,8 +28,7 @@ export interface Scale {
 
 export interface Evidence {
   pool: Pool;
-  /** For pools of 1, 2 to 3, 4 to 7... windows. Each size has its own, since real noise does not average out. */
-  noise: Noise[];
+  noise: Noise;
   /** Windows weighed, which tells when each size of pool has none in common with its last score. */
   windows: number;
   /** The present run of windows whose excess is past the threshold and sampling noise, in one direction. */
@@ -38,6 +38,7 @@ export interface Evidence {
 }
 
 interface Episode {
+  sinceMs: number;
   findings: number;
   /** Windows since its first finding, that one included. */
   windows: number;
@@ -51,6 +52,8 @@ interface Episode {
 export interface Question {
   readonly startMs: number;
   readonly sample: Sample;
+  /** Such as its rows. Windows of about the same size share their noise. */
+  readonly size: number;
   /** This window's own excess. */
   readonly excess: number;
   readonly scale: Scale;
@@ -61,6 +64,8 @@ export interface Question {
    * - `immature`: the reference is too young to judge by, but already shows the noise.
    */
   readonly reference: 'printed' | 'learned' | 'immature';
+  /** The same slot fired the last time, so a finding is a standing fault and no burst. */
+  readonly again?: boolean;
 }
 
 export interface Weighed {
@@ -87,7 +92,17 @@ const EPISODE_GAP = 2;
 const LONGEST_LULL = 8;
 
 export function createEvidence(): Evidence {
-  return { pool: [], noise: [], windows: 0, run: null, episode: null };
+  return { pool: [], noise: createNoise(), windows: 0, run: null, episode: null };
+}
+
+/** After a change has been accepted, the windows that showed it are evidence of nothing. */
+export function forgetChange(evidence: Evidence): void {
+  Object.assign(evidence, { pool: [], run: null, episode: null });
+}
+
+/** For weighing a window that nothing should be learned from. */
+export function aside(evidence: Evidence): Evidence {
+  return { ...JSON.parse(JSON.stringify(evidence)), pool: [] };
 }
 
 export function outcomeOf(excess: number, { warn, critical }: Thresholds): Outcome {
@@ -106,6 +121,8 @@ interface Pooled {
   readonly score: number;
   /** Infinity while the noise is unknown. */
   limit: number;
+  /** The factor by which this pool's noise exceeds that of a single window of middling size. */
+  readonly spread: number;
   readonly powerful: boolean;
   /** An excess at the warning threshold would stand out from sampling noise. Other noise does not pool away. */
   readonly thick: boolean;
@@ -113,30 +130,32 @@ interface Pooled {
 
 /** Judges a window, then learns from it. */
 export function weigh(evidence: Evidence, question: Question): Weighed {
-  const pools = poolsOf(evidence, question);
+  const { pools, single } = poolsOf(evidence, question);
   const reach = pools[pools.length - 1];
   const lasting = followRun(evidence, reach, question);
   if (lasting) reach.limit = Math.min(reach.limit, SAMPLING_LIMIT);
   const weighed = conclude(evidence, question, pools);
   const fired = fires(weighed.outcome);
-  const { limit } = pools[0];
   const { scale, sample } = question;
-  if (limit < Infinity) weighed.range = [scale.measureAt(sample, -limit), scale.measureAt(sample, limit)];
+  if (single.rise < Infinity) weighed.range = [scale.measureAt(sample, -single.fall), scale.measureAt(sample, single.rise)];
 
   // A window that fired alone has spent its evidence: pooled, it would condemn the healthy ones after it.
   if (pools[0].thick) evidence.pool = [];
   else if (!fired || weighed.windows > 1) addToPool(evidence.pool, question.sample);
   if (reach.thick) trimPool(evidence.pool, 2 * reach.windows);
 
-  if (fired) evidence.episode ??= { findings: 0, windows: 0, quiet: 0, pooled: 1, sign: 0 };
+  if (fired) evidence.episode ??= { sinceMs: question.startMs, findings: 0, windows: 0, quiet: 0, pooled: 1, sign: 0 };
   const { episode } = evidence;
   if (episode) followEpisode(evidence, episode, weighed, pools, question.thresholds);
   // In a long pool, a run may be a change that needs a few more windows to show.
   const suspect = lasting || (evidence.run !== null && reach.windows >= LONG_POOL);
   // A printed reference may be off from the first window, and then pools would learn that offset as noise.
   const offset = question.reference === 'printed' && Math.abs(reach.excess) > question.thresholds.warn;
-  if (!suspect && (episode?.findings ?? 0) <= FINDINGS_AS_NOISE)
-    learnNoise(evidence, offset ? pools.slice(0, 1) : pools);
+  const learned = offset ? pools.slice(0, 1) : pools;
+  const long = (episode?.findings ?? 0) > FINDINGS_AS_NOISE;
+  const standing = lasting || (fired && question.again) || (long && question.startMs - (episode?.sinceMs ?? 0) > DAY_MS);
+  if (!standing) for (const { score, spread } of learned) learnPeak(evidence.noise, score / spread, long);
+  if (!standing && !suspect && !long) learnNoise(evidence, question, learned);
   return weighed;
 }
 
@@ -180,31 +199,30 @@ function followEpisode(
 }
 
 /** Pools that overlap are not learned from, or a change that is building up would raise its own limit. */
-function learnNoise(evidence: Evidence, pools: readonly Pooled[]): void {
+function learnNoise(evidence: Evidence, { size }: Question, pools: readonly Pooled[]): void {
   const { noise } = evidence;
   evidence.windows++;
   pools.forEach(({ windows, score }, at) => {
     const level = levelOf(windows);
     if (evidence.windows % 2 ** level > 0 || (at > 0 && levelOf(pools[at - 1].windows) === level)) return;
-    while (noise.length <= level) noise.push(createNoise());
-    learnScore(noise[level], score);
+    learnScore(noise, level, score / pools[0].spread);
   });
-}
-
-function levelOf(windows: number): number {
-  return 31 - Math.clz32(windows);
+  learnSize(noise, size, pools[0].score);
 }
 
 /** This window alone, then with more and more of those before it, until that is enough. */
-function poolsOf({ pool, noise }: Evidence, question: Question): Pooled[] {
+function poolsOf({ pool, noise, episode }: Evidence, question: Question): { pools: Pooled[]; single: Limits } {
   const { scale, thresholds, reference } = question;
   const pools: Pooled[] = [];
   const sum = [...question.sample];
-  const limits = noiseLimits(noise, reference === 'printed');
-  let learned = Infinity;
-  for (let windows = 1, level = -1; ; ) {
+  const limits = noiseLimits(noise, question.startMs, question.size, reference === 'printed', episode === null);
+  let learned = limits.next().value;
+  const floor = scale.mayBeSteady(sum) ? 0 : SAMPLING_LIMIT;
+  const single = { ...learned, rise: Math.max(learned.rise, floor), fall: Math.max(learned.fall, floor) };
+  for (let windows = 1, level = 0; ; ) {
     for (; level < levelOf(windows); level++) learned = limits.next().value;
-    const limit = scale.mayBeSteady(sum) ? learned : Math.max(learned, SAMPLING_LIMIT);
+    const score = scale.score(sum);
+    const limit = Math.max(score < 0 ? learned.fall : learned.rise, scale.mayBeSteady(sum) ? 0 : SAMPLING_LIMIT);
     const samplingLimit = Math.min(limit, SAMPLING_LIMIT);
     const full = windows >= MAX_POOL_WINDOWS;
     const thick = full || scale.scoreOfExcess(sum, thresholds.warn) >= samplingLimit;
@@ -213,10 +231,10 @@ function poolsOf({ pool, noise }: Evidence, question: Question): Pooled[] {
       pools.at(-1)?.powerful ||
       scale.scoreOfExcess(sum, thresholds.critical) >= POWER * samplingLimit;
     const excess = windows === 1 ? question.excess : scale.excess(sum);
-    pools.push({ windows, excess, score: scale.score(sum), limit, powerful, thick });
+    pools.push({ windows, excess, score, limit, spread: learned.spread, powerful, thick });
 
     const earlier = pool[pools.length - 1];
-    if (thick || !earlier) return pools;
+    if (thick || !earlier) return { pools, single };
     windows += earlier.windows;
     for (let at = 0; at < sum.length; at++) sum[at] += earlier.sample[at];
   }

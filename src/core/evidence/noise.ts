@@ -1,79 +1,116 @@
-/**
- * How far a check's score strays in ordinary windows. Scores are in standard deviations of pure sampling
- * noise. They are kept as a histogram, which is small and lets old weeks fade.
- */
+/** How far a check's score strays in ordinary windows. Scores are in standard deviations of pure sampling noise. */
+import { DAY_MS } from '../time/zone.ts';
+import { type Bursts, burstLimit, createBursts, notePeak, turnDay } from './bursts.ts';
+import { addScore, createHistogram, type Histogram, quantile } from './histogram.ts';
+import { SAMPLING_LIMIT } from './scales.ts';
 
-/** Normal noise passes this about once in 150,000 windows. */
-export const SAMPLING_LIMIT = 4.5;
+export const SCORES_TO_LEARN = 2;
 
-const BINS_PER_DOUBLING = 4;
-const SMALLEST_SCORE = 2 ** -4;
-const BINS = 80;
-const BIN_TOPS = Array.from({ length: BINS }, (_, bin) => SMALLEST_SCORE * 2 ** (bin / BINS_PER_DOUBLING));
-const MEMORY = 4096;
 /** The upper quartile of the absolute value of a standard normal. */
 const NORMAL_QUARTILE = 1.15;
-/** With fewer scores, the top percent would be the last incident. */
-const TAIL_SCORES = 200;
-const TAIL_MARGIN = 1.5;
-const SCORES_TO_LEARN = 2;
 const SCORES_TO_OVERRULE = 8;
 const PRIOR_SCORES = 24;
+/** For normal noise this gives about the same limit as the body does. With fewer scores, the tail is the last incident. */
+const TAIL = { share: 0.985, margin: 2, scores: 150 };
+const SIZE = { memory: 500, prior: 8, clip: 3 };
+
+/** How many scores, and the mean of their sizes. */
+type Mean = [scores: number, mean: number];
 
 export interface Noise {
-  total: number;
-  bins: number[];
+  /** For pools of 1, 2 to 3, 4 to 7... windows. Each has its own, since real noise does not average out. */
+  levels: Histogram[];
+  /** The single windows on each side of their reference. */
+  sides: { rise: Histogram; fall: Histogram };
+  bursts: { rise: Bursts; fall: Bursts };
+  /** Real noise grows with a window's size, so a busy noon must not set the limit for the night. */
+  all: Mean;
+  bySize: Record<string, Mean>;
+}
+
+/** The scores past which a window is no longer ordinary. Infinity while that is unknown. */
+export interface Limits {
+  readonly rise: number;
+  readonly fall: number;
+  /** What the limits have been multiplied by, for the size of the window and of the pool. */
+  readonly spread: number;
 }
 
 export function createNoise(): Noise {
-  return { total: 0, bins: [] };
+  const bursts = { rise: createBursts(), fall: createBursts() };
+  return { levels: [], sides: { rise: createHistogram(), fall: createHistogram() }, bursts, all: [0, 0], bySize: {} };
 }
 
-export function learnScore(noise: Noise, score: number): void {
-  const exact = Math.ceil(Math.log2(Math.abs(score) / SMALLEST_SCORE) * BINS_PER_DOUBLING);
-  const bin = Math.min(Math.max(exact, 0), BINS - 1);
-  while (noise.bins.length <= bin) noise.bins.push(0);
-  noise.bins[bin]++;
-  if (++noise.total < MEMORY) return;
-  noise.bins = noise.bins.map((count) => Math.round(count * 8) / 16);
-  noise.total = noise.bins.reduce((sum, count) => sum + count, 0);
+export function levelOf(windows: number): number {
+  return 31 - Math.clz32(windows);
 }
 
-/**
- * The score past which a window is no longer ordinary, then the same for pools of twice the size, and so on.
- * Infinity while the noise is unknown, unless sampling noise may be assumed.
- */
-export function* noiseLimits(levels: readonly Noise[], assume: boolean): Generator<number, never> {
+export function learnScore({ levels, sides }: Noise, level: number, score: number): void {
+  while (levels.length <= level) levels.push(createHistogram());
+  addScore(levels[level], score);
+  if (level > 0) return;
+  addScore(sides.rise, Math.max(score, 0));
+  addScore(sides.fall, Math.min(score, 0));
+}
+
+export function learnPeak({ bursts: { rise, fall } }: Noise, score: number, long: boolean): void {
+  notePeak(rise, score, long);
+  notePeak(fall, -score, long);
+}
+
+export function learnSize({ all, bySize }: Noise, size: number, score: number): void {
+  const key = classOf(size);
+  bySize[key] ??= [0, 0];
+  const own = bySize[key];
+  const usual = own[0] < SIZE.prior ? Infinity : own[1] + 1;
+  const clipped = Math.min(Math.abs(score), SIZE.clip * usual);
+  for (const mean of [all, own]) {
+    mean[0] = Math.min(mean[0] + 1, SIZE.memory);
+    mean[1] += (clipped - mean[1]) / mean[0];
+  }
+}
+
+/** For single windows, then for pools of twice the size, and so on. With `assume`, unknown noise is sampling noise. */
+export function* noiseLimits(noise: Noise, startMs: number, size: number, assume: boolean, calm: boolean): Generator<Limits, never> {
+  const { levels, sides, bursts } = noise;
+  turnDay(bursts.rise, Math.floor(startMs / DAY_MS));
+  turnDay(bursts.fall, Math.floor(startMs / DAY_MS));
   const [single] = levels;
   const known = single?.total >= (assume ? SCORES_TO_OVERRULE : SCORES_TO_LEARN);
-  // Few scores may be small by chance.
-  const body = known
-    ? (SAMPLING_LIMIT * quantile(single, 0.75) * (1 + 3 / single.total)) / NORMAL_QUARTILE
-    : 0;
-  const limit = known ? Math.max(body, tailLimit(single)) : assume ? SAMPLING_LIMIT : Infinity;
-  yield limit;
+  const body = known ? bodyLimit(single, bursts.rise.peaks.length) : assume ? SAMPLING_LIMIT : Infinity;
+  const rise = Math.max(tailLimit(sides.rise), burstLimit(bursts.rise, body, calm));
+  const fall = Math.max(tailLimit(sides.fall), burstLimit(bursts.fall, body, calm));
+  const ofSize = known ? spreadOf(noise, size) : 1;
+  const quartile = single ? quantile(single, 0.75) : 1;
   // In doublings. As a pool doubles, scores stay as they are if windows are independent, and grow by half a
   // doubling if they move as one. Long pools give few scores, so they lean on the trend of the shorter ones.
   let growth = 0;
   for (let level = 1; ; level++) {
-    const noise = levels[level];
+    const spread = ofSize * 2 ** growth;
+    yield { rise: rise * spread, fall: fall * spread, spread };
     const trend = level > 1 ? (growth * level) / (level - 1) : assume ? 0 : 0.5;
-    const scores = noise?.total ?? 0;
-    const seen = scores > 0 ? Math.log2(quantile(noise, 0.75) / quantile(single, 0.75)) : 0;
-    growth = Math.min(
-      Math.max((scores * seen + PRIOR_SCORES * trend) / (scores + PRIOR_SCORES), 0),
-      level / 2,
-    );
-    yield Math.max(limit * 2 ** growth, scores > 0 ? tailLimit(noise) : 0);
+    const scores = levels[level]?.total ?? 0;
+    const seen = scores > 0 ? Math.log2(quantile(levels[level], 0.75) / quartile) : 0;
+    growth = Math.min(Math.max((scores * seen + PRIOR_SCORES * trend) / (scores + PRIOR_SCORES), 0), level / 2);
   }
 }
 
-function tailLimit(noise: Noise): number {
-  return noise.total < TAIL_SCORES ? 0 : TAIL_MARGIN * quantile(noise, 0.99);
+/** Few scores may be small by chance. And what is beyond sampling noise differs by day, so few days may be too. */
+function bodyLimit(histogram: Histogram, days: number): number {
+  const limit = (SAMPLING_LIMIT * quantile(histogram, 0.75) * (1 + 3 / histogram.total)) / NORMAL_QUARTILE;
+  return limit + (Math.max(0, limit - SAMPLING_LIMIT) * 2) / Math.max(days, 2) ** 2;
 }
 
-function quantile({ total, bins }: Noise, share: number): number {
-  let bin = 0;
-  for (let below = bins[0]; below < share * total && bin < bins.length - 1; ) below += bins[++bin];
-  return BIN_TOPS[bin];
+function tailLimit(side: Histogram): number {
+  return side.total < TAIL.scores ? 0 : TAIL.margin * quantile(side, TAIL.share);
+}
+
+/** Adding 1 to both means leaves alone what differs by less than sampling noise does. */
+function spreadOf({ all, bySize }: Noise, size: number): number {
+  const [scores, mean] = bySize[classOf(size)] ?? [0, 0];
+  return ((scores * mean + SIZE.prior * all[1]) / (scores + SIZE.prior) + 1) / (all[1] + 1);
+}
+
+function classOf(size: number): number {
+  return size > 0 ? Math.floor(Math.log2(size)) + 64 : 0;
 }

@@ -2,6 +2,9 @@
 import type { Scale } from './evidence.ts';
 import type { Sample } from './pool.ts';
 
+/** Normal noise passes this about once in 150,000 windows. */
+export const SAMPLING_LIMIT = 4.5;
+
 /** Nothing is impossible: where none were expected, one event is surprising but not infinitely so. */
 const LEAST_EXPECTED = 0.25;
 

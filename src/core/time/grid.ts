@@ -49,10 +49,13 @@ export const ONE_WINDOW: Grid = {
 };
 
 /** The local day, counted from the epoch, and the time within it. */
-export function localTime(
-  zone: Zone,
-  epochMs: number,
-): { day: number; weekday: number; timeOfDayMs: number } {
+export interface LocalTime {
+  readonly day: number;
+  readonly weekday: number;
+  readonly timeOfDayMs: number;
+}
+
+export function localTime(zone: Zone, epochMs: number): LocalTime {
   const wall = zone.toWall(epochMs);
   const day = Math.floor(wall / DAY_MS);
   return { day, weekday: ((day % 7) + 7) % 7, timeOfDayMs: wall - day * DAY_MS };

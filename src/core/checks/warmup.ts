@@ -1,0 +1,27 @@
+/** How a check that is still learning says so. */
+import type { Warmup } from '../events.ts';
+import { fires } from '../evidence/evidence.ts';
+import type { Finding } from './check.ts';
+import { amount } from './wording.ts';
+
+export function warmingUp(finding: Finding, have: number, need: number, unit: string): Finding {
+  const warmup: Warmup = { have: Math.floor(Math.max(0, Math.min(have, need - 1))), need, unit };
+  return { ...finding, reason: `${finding.reason}; warming up, ${progressOf(warmup)}`, warmup };
+}
+
+export function progressOf({ have, need, unit }: Warmup): string {
+  return `${amount(have)} of ${amount(need)} ${unit}`;
+}
+
+/** A departure that may be the table's own rhythm, met for the first time, goes to the digest and pages nobody. */
+export function firstOfItsKind(finding: Finding, what: 'day' | 'weekend', have: number): Finding {
+  const reason = `${finding.reason}; this is its first ${what}, so it may be the table's rhythm`;
+  const held: Finding = { ...finding, outcome: 'warn', escalates: false, reason };
+  return what === 'day' ? warmingUp(held, have, 24, 'hours') : warmingUp(held, have, 7, 'days');
+}
+
+/** On a declared day, a departure is no finding. It is no sign of health either. */
+export function excused(finding: Finding, day: string): Finding {
+  if (!fires(finding.outcome)) return finding;
+  return { ...finding, outcome: 'unknown', reason: `${finding.reason}; it is a declared ${day}` };
+}

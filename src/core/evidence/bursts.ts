@@ -1,0 +1,62 @@
+/**
+ * The tail of a table's noise in one direction, from each day's largest score. A burst that fills many
+ * windows counts once, and the limit means the same at any window size.
+ */
+import { remember } from '../baselines/recent.ts';
+import { SAMPLING_LIMIT } from './scales.ts';
+const P=(n:string,d:number)=>Number(process.env[n]??d);
+
+const DAYS = P('DAYS',28);
+/** The worst days are left out: this share of them, and at least one. */
+const WORST_SHARE = P('WORST',0.07);
+/** Normal noise peaks under this share of its limit on most days. */
+const NORMAL_PEAK = P('NP',0.75);
+const MARGIN = P('MARGIN',1.2);
+const YOUNG = P('YOUNG',1);
+const HEAVY = P('HEAVY',0);
+/** In a table that is not bursty, a peak this far beyond the limit that the smaller ones set was an incident. */
+const GAP = P('GAP',1.5);
+/** A scheduled feed is steadier than chance until its schedule changes, which it does by more than its daily wobble. */
+const STEADY_MARGIN = P('STEADY',3);
+
+export interface Bursts {
+  day: number;
+  /** Null until the day has a score. */
+  today: number | null;
+  /** Of the days before, oldest first. Negative for a day with a long run of findings. */
+  peaks: number[];
+}
+
+export function createBursts(): Bursts {
+  return { day: 0, today: null, peaks: [] };
+}
+
+export function notePeak(bursts: Bursts, score: number, long: boolean): void {
+  const today = bursts.today ?? 0;
+  const peak = Math.max(Math.abs(today), score);
+  bursts.today = peak > 0 && (today < 0 || (long && score > 0)) ? -peak : peak;
+}
+
+/** Today's peak counts from tomorrow, or a change that is building up would raise its own limit. */
+export function turnDay(bursts: Bursts, day: number): void {
+  if (day <= bursts.day) return;
+  if (bursts.today !== null) remember(bursts.peaks, Math.round(bursts.today * 100) / 100 + 0, DAYS);
+  bursts.day = day;
+  bursts.today = null;
+}
+
+/** `body` is the limit that the bulk of the scores set. */
+export function burstLimit({ peaks, today }: Bursts, body: number, calm: boolean): number {
+  const all = Float64Array.from(peaks, Math.abs).sort();
+  const typical = all[(all.length - 1) >> 1];
+  const bursty = all.length > 1 && typical > NORMAL_PEAK * Math.max(body, SAMPLING_LIMIT);
+  const sorted = bursty ? all : Float64Array.from(peaks.filter((peak) => peak >= 0)).sort();
+  const counted = sorted.length - (sorted.length < 3 ? 0 : Math.max(1, Math.floor(WORST_SHARE * sorted.length)));
+  const margin = MARGIN * (1 + YOUNG / sorted.length);
+  let limit = body;
+  for (const peak of sorted.subarray(0, counted)) {
+    if (!bursty && peak > typical && peak > GAP * limit) break;
+    limit = Math.max(body, MARGIN * (1 + YOUNG / sorted.length) * peak * (bursty ? Math.max(1,peak/typical) ** HEAVY : 1), Math.min(STEADY_MARGIN * peak, SAMPLING_LIMIT));
+  }
+  return bursty && calm && P('ECHO',1) ? Math.max(limit, Math.abs(today ?? 0), Math.abs(peaks[peaks.length - 1])) : limit;
+}
