@@ -95,7 +95,7 @@ export function compare({ edges, shares, categories }: Buckets, values: WindowVa
   return { psi, sample: [...sample, ...rest], current };
 }
 
-function bucketOf(edges: ArrayLike<number>, value: number): number {
+export function bucketOf(edges: ArrayLike<number>, value: number): number {
   let bucket = 0;
   for (let at = 0; at < edges.length; at++) bucket += +(value > edges[at]);
   return bucket;

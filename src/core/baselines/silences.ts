@@ -1,6 +1,6 @@
 /** How long a table is usually silent at each hour of the day and of the week. */
 import { localTime } from '../time/grid.ts';
-import { HOUR_MS, type Zone } from '../time/zone.ts';
+import { DAY_MS, HOUR_MS, type Zone } from '../time/zone.ts';
 import { type Peaks, rememberPeak } from './recent.ts';
 
 const DAYS = 7;
@@ -15,6 +15,8 @@ export interface Silences {
   longestMs: number;
   firstMs: number | null;
   samples: number;
+  /** The length of the last silence that fired, for a day. */
+  refused: { atMs: number; silenceMs: number } | null;
   /**
    * The present silence, sampled once an hour; null once it has fired. It is accepted only when it ends,
    * or a growing silence would raise its own limit.
@@ -23,7 +25,7 @@ export interface Silences {
 }
 
 export function createSilences(): Silences {
-  return { daily: {}, weekly: {}, longestMs: 0, firstMs: null, samples: 0, ongoing: [] };
+  return { daily: {}, weekly: {}, longestMs: 0, firstMs: null, samples: 0, refused: null, ongoing: [] };
 }
 
 /** Takes in the hours on either side, since a feed's day never starts and ends on the minute. */
@@ -56,7 +58,8 @@ export function recordSilence(
   state.firstMs ??= atMs;
   state.weekly[hourOfWeek] ??= [];
   rememberPeak(state.weekly[hourOfWeek], day, silenceMs, WEEKS + 1);
-  if (fired) state.ongoing = null;
+  if (fired) Object.assign(state, { ongoing: null, refused: { atMs, silenceMs } });
+  else if (state.refused && atMs - state.refused.atMs > DAY_MS) state.refused = null;
   const last = state.ongoing?.at(-1);
   if (last && hourOf(zone, last.atMs).hourOfWeek === hourOfWeek) state.ongoing?.pop();
   state.ongoing?.push({ atMs, silenceMs });
@@ -71,6 +74,14 @@ export function endSilence(state: Silences, zone: Zone): void {
     state.samples++;
   }
   state.ongoing = [];
+}
+
+/** The silence that fired becomes usual at every hour, until each has shown its own again. */
+export function acceptSilences(state: Silences): boolean {
+  if (!state.refused) return false;
+  const longestMs = Math.max(state.longestMs, state.refused.silenceMs);
+  Object.assign(state, { daily: {}, longestMs, refused: null, ongoing: [] });
+  return true;
 }
 
 function hourOf(zone: Zone, atMs: number): { day: number; hour: number; hourOfWeek: number } {

@@ -1,31 +1,16 @@
 /** The population stability index of a column against a printed, frozen or rolling reference. */
 import { z } from 'zod';
-import { type Buckets, byShare, compare } from '../baselines/buckets.ts';
-import {
-  acceptValues,
-  bucketsFor,
-  createDistribution,
-  type Distribution,
-} from '../baselines/distribution.ts';
+import { type Buckets, byShare } from '../baselines/buckets.ts';
 import { columnName, inOrder, OUT_OF_ORDER, settings, share, thresholdsOf } from '../contract/values.ts';
-import { createEvidence, type Evidence, fires, type Question, weigh } from '../evidence/evidence.ts';
-import { bucketScale } from '../evidence/scales.ts';
 import { scopeKeys } from '../segments/scope.ts';
-import { columnValues, MAX_CATEGORIES, type WindowValues } from '../summaries/values.ts';
-import { localTime } from '../time/grid.ts';
-import { bandsAbove } from './bands.ts';
-import { type Check, checkKind, type Finding, type Path, type TableSetup } from './check.ts';
-import { chartOf } from './drift-chart.ts';
-import { amount, counted, figure, onEvidence } from './wording.ts';
+import { columnValues, type WindowValues } from '../summaries/values.ts';
+import { type Check, checkKind, type Path, type TableSetup } from './check.ts';
+import { acceptDrift, createDriftState, type DriftRule, type DriftState, judgeDrift } from './drift-judge.ts';
+import { counted, figure } from './wording.ts';
 
 const DEFAULTS = { warn: 0.1, critical: 0.25 };
 /** Printed shares are rounded, so they need not add up exactly. */
 const SHARE_SLACK = 0.02;
-
-interface State {
-  distribution: Distribution;
-  evidence: Evidence;
-}
 
 const perColumn = settings({
   edges: z
@@ -82,10 +67,11 @@ export const drift = checkKind({
         ),
 });
 
-function create(table: TableSetup, column: string, given: Options, at: Path): Check<WindowValues, State> {
+function create(table: TableSetup, column: string, given: Options, at: Path): Check<WindowValues, DriftState> {
   const printed = printedBuckets(given, (message) => table.refuse(at, message));
   const span = { days: given.days ?? 7, freeze: given.reference === 'frozen' };
   const thresholds = thresholdsOf(given, DEFAULTS);
+  const rule: DriftRule = { table, printed, span, thresholds, showCategories: given.showCategories ?? false };
   return {
     name: 'drift',
     column,
@@ -94,68 +80,10 @@ function create(table: TableSetup, column: string, given: Options, at: Path): Ch
     scope: given,
     limits: { ...thresholds, at, of: 'psi' },
     summary: columnValues(table.read(column, 'value', at)),
-    createState: () => ({ distribution: createDistribution(), evidence: createEvidence() }),
-    judge(state, values, window) {
-      const count = values.numbers.length + values.labelled;
-      if (count === 0) return unjudged(count, 'no values in this window');
-      if (values.labels.size > MAX_CATEGORIES) {
-        return unjudged(count, `over ${amount(MAX_CATEGORIES)} categories; watch a column with fewer`);
-      }
-      const { day } = localTime(table.zone, window.startMs);
-      const buckets = printed ?? bucketsFor(state.distribution, span, day);
-      const finding = buckets
-        ? judgeValues(
-            state.evidence,
-            buckets,
-            values,
-            count,
-            { thresholds, startMs: window.startMs },
-            given.showCategories ?? false,
-          )
-        : unjudged(
-            count,
-            table.static ? 'a static table has no history, so print its reference' : 'no reference yet',
-          );
-      if (!printed && !fires(finding.outcome))
-        acceptValues(state.distribution, span, day, window.index, values);
-      return finding;
-    },
+    createState: createDriftState,
+    judge: (state, values, window) => judgeDrift(state, rule, values, window),
+    accept: printed ? undefined : (state) => acceptDrift(state, rule),
   };
-}
-
-function judgeValues(
-  evidence: Evidence,
-  buckets: Buckets,
-  values: WindowValues,
-  count: number,
-  terms: Pick<Question, 'thresholds' | 'startMs'>,
-  showCategories: boolean,
-): Finding {
-  const { psi, sample, current } = compare(buckets, values);
-  if (evidence.pool[0]?.sample.length !== sample.length) evidence.pool = [];
-  const weighed = weigh(evidence, {
-    sample,
-    size: count,
-    excess: psi,
-    scale: bucketScale(buckets.rows ?? Infinity),
-    ...terms,
-    reference: buckets.rows === null ? 'printed' : 'learned',
-  });
-  const show = (value: number): string => `PSI ${figure(value)}`;
-  return {
-    count,
-    value: psi,
-    reference: 0,
-    outcome: weighed.outcome,
-    reason: `${show(psi)} on ${counted(count, 'value')}, limit ${terms.thresholds.warn}${onEvidence(weighed, show)}`,
-    escalates: weighed.independent,
-    bands: bandsAbove(0, terms.thresholds, weighed.range),
-    buckets: chartOf(buckets, current, showCategories),
-  };
-}
-
-function unjudged(count: number, reason: string): Finding {
-  return { count, value: null, reference: null, outcome: 'unknown', reason };
 }
 
 function printedBuckets(given: Options, refuse: (message: string) => void): Buckets | undefined {

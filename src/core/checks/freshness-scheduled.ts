@@ -1,6 +1,9 @@
 /** When the window's load landed, in seconds from the window's start, against two deadlines. */
 import type { Thresholds } from '../evidence/evidence.ts';
 import { type Landing, landing } from '../summaries/times.ts';
+import { specialDay } from '../time/calendar.ts';
+import { localTime } from '../time/grid.ts';
+import { excused } from './warmup.ts';
 import { iso } from '../time/duration.ts';
 import { DAY_MS, SECOND_MS } from '../time/zone.ts';
 import { bandsAbove } from './bands.ts';
@@ -26,6 +29,11 @@ export function scheduledFreshness(table: TableSetup, deadlines: Thresholds): Ch
   const local = (atMs: number): string => iso(zone.toWall(atMs)).slice(0, 16).replace('T', ' ');
   const seconds = (window: number, atMs: number): number =>
     Math.floor((atMs - grid.startOf(window)) / SECOND_MS);
+  /** A day's load is not owed if that day, or the one that it is due on, is a holiday. */
+  const onHoliday = (window: number): boolean =>
+    grid.sizeMs === DAY_MS &&
+    [grid.startOf(window), schedule.opensAtMs(window)].some((atMs) => specialDay(table.calendar, localTime(zone, atMs).day) === 'holiday');
+  const owed = (window: number, finding: Finding): Finding => (onHoliday(window) ? excused(finding, 'holiday') : finding);
   const bandsOf = (window: number): Finding['bands'] =>
     bandsAbove(0, {
       warn: seconds(window, schedule.warnAtMs(window)),
@@ -48,10 +56,10 @@ export function scheduledFreshness(table: TableSetup, deadlines: Thresholds): Ch
     createState: () => ({ missing: null }),
     judge(state, landed, { index, counts, partial }) {
       if (partial) return partlySeen(counts);
-      if (landed.atMs === Infinity) return missing(index, 'critical', schedule.criticalAtMs(index));
+      if (landed.atMs === Infinity) return owed(index, missing(index, 'critical', schedule.criticalAtMs(index)));
       const atMs = Math.max(landed.atMs, state.missing?.window === index ? state.missing.atMs : -Infinity);
       const dueMs = schedule.warnAtMs(index);
-      return {
+      return owed(index, {
         count: counts.rows,
         value: seconds(index, atMs),
         reference: seconds(index, dueMs),
@@ -59,11 +67,11 @@ export function scheduledFreshness(table: TableSetup, deadlines: Thresholds): Ch
         reason: `the load landed ${atMs > landed.atMs ? 'after' : 'at'} ${local(atMs)}, due by ${local(dueMs)}`,
         escalates: true,
         bands: bandsOf(index),
-      };
+      });
     },
     watch(state, { window, sinceMs, untilMs }) {
       const dueMs = schedule.warnAtMs(window);
-      if (untilMs <= dueMs || sinceMs >= grid.startOf(window) || state.missing?.window === window)
+      if (untilMs <= dueMs || sinceMs >= grid.startOf(window) || state.missing?.window === window || onHoliday(window))
         return undefined;
       state.missing = { window, atMs: dueMs + 1 };
       return missing(window, 'warn', dueMs);

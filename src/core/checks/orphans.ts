@@ -14,7 +14,7 @@ import type { KeyList } from '../keys/key-list.ts';
 import { scopeKeys } from '../segments/scope.ts';
 import { keyList } from '../summaries/keys.ts';
 import { type Check, checkKind } from './check.ts';
-import { createRateState, judgeRate, type RateRule, type RateState, unjudged } from './rate.ts';
+import { createRateState, judgeRate, rateAcceptor, type RateRule, type RateState, unjudged } from './rate.ts';
 
 const DEFAULTS = { warn: 0.002, critical: 0.02 };
 
@@ -47,7 +47,8 @@ export const orphans = checkKind({
         summary: keyList(
           columns.map((column, part) => table.read(column, 'key', ['references', at, 'columns', part])),
         ),
-        createState: createRateState,
+        accept: rateAcceptor(rule),
+createState: createRateState,
         judge(state, keys, window) {
           const parent = window.parents.get(to);
           const rows = keys.length;

@@ -8,11 +8,11 @@ const P=(n:string,d:number)=>Number(process.env[n]??d);
 
 const DAYS = P('DAYS',28);
 /** The worst days are left out: this share of them, and at least one. */
-const WORST_SHARE = P('WORST',0.07);
+const WORST_SHARE = P('WORST',0.1);
 /** Normal noise peaks under this share of its limit on most days. */
 const NORMAL_PEAK = P('NP',0.75);
 const MARGIN = P('MARGIN',1.2);
-const YOUNG = P('YOUNG',1);
+const YOUNG = P('YOUNG',0);
 const HEAVY = P('HEAVY',0);
 /** In a table that is not bursty, a peak this far beyond the limit that the smaller ones set was an incident. */
 const GAP = P('GAP',1.5);

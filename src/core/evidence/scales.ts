@@ -9,7 +9,7 @@ export const SAMPLING_LIMIT = 4.5;
 const LEAST_EXPECTED = 0.25;
 
 /** Twice the Poisson log-likelihood ratio. Summed over buckets, it is the G statistic. */
-function deviance(observed: number, expected: number): number {
+export function deviance(observed: number, expected: number): number {
   const floored = observed > expected ? Math.max(expected, Math.min(observed, LEAST_EXPECTED)) : expected;
   return Math.max(0, 2 * ((observed > 0 ? observed * Math.log(observed / floored) : 0) - observed + floored));
 }
