@@ -1,7 +1,8 @@
 /** The stream demo over many seeds. It runs the demo's rows, engine and clock, and leaves out the log and the gate. */
-import { createEstate, Scorer } from '../../producers/estate/index.ts';
+
 import { effectsOf, matches } from '../../producers/estate/effects.ts';
 import { covers } from '../../producers/estate/incidents.ts';
+import { createEstate, Scorer } from '../../producers/estate/index.ts';
 import { TABLE_NAMES } from '../../producers/estate/tables.ts';
 import { parseBatch } from '../../src/codecs/record-batch.ts';
 import { median } from '../../src/core/baselines/recent.ts';
@@ -44,7 +45,13 @@ export async function estate(seeds: number) {
 }
 
 async function play(seed: number) {
-  const world = createEstate({ seed, days: DAYS, cadence: 'stream', storm: false, arrearsScale: ARREARS_SCALE });
+  const world = createEstate({
+    seed,
+    days: DAYS,
+    cadence: 'stream',
+    storm: false,
+    arrearsScale: ARREARS_SCALE,
+  });
   const contract = buildContract(world.contract);
   const scorer = new Scorer(world);
   const pages: Alert[] = [];
@@ -57,7 +64,8 @@ async function play(seed: number) {
   const checkers: Checker[] = [];
   for (const name of TABLE_NAMES) checkers.push(new Checker(contract, name, world.nowMs, checkers, publish));
   for (const { nowMs, writes } of world.ticks()) {
-    for (const { topic, batches } of writes) await checkers[TABLE_NAMES.indexOf(topic as never)].read(batches);
+    for (const { topic, batches } of writes)
+      await checkers[TABLE_NAMES.indexOf(topic as never)].read(batches);
     for (const checker of checkers) checker.look(nowMs);
   }
   const effects = effectsOf(world.settings, world.ledger.incidents);

@@ -13,7 +13,9 @@ export async function flights() {
   let wave: string | undefined;
   await check({
     contract: path('sentinel.yaml'),
-    files: Object.fromEntries(['flights', 'planes', 'airports'].map((name) => [name, path(`${name}.csv.gz`)])),
+    files: Object.fromEntries(
+      ['flights', 'planes', 'airports'].map((name) => [name, path(`${name}.csv.gz`)]),
+    ),
     onEvent(event) {
       if (event.table !== 'flights') return;
       if (event.type === 'alert' && event.state === 'opened') opened.push(event);
@@ -25,5 +27,11 @@ export async function flights() {
   const paged = opened.find(({ check, start }) => check === 'nulls' && start >= BLIZZARD_DAY)?.at;
   const incidents: Record<string, number> = {};
   for (const { check } of opened) incidents[check] = (incidents[check] ?? 0) + 1;
-  return { wave, paged, minutes: (Date.parse(paged ?? '') - Date.parse(wave ?? '')) / 60_000, incidents, opened };
+  return {
+    wave,
+    paged,
+    minutes: (Date.parse(paged ?? '') - Date.parse(wave ?? '')) / 60_000,
+    incidents,
+    opened,
+  };
 }

@@ -48,16 +48,32 @@ export async function tweets() {
   for (const name of TWEETS) {
     const file = `Twitter_volume_${name}.csv`;
     const { labels, opened } = await judge(file, '5m');
-    const times = readFileSync(sharedData(`nab/${file}`), 'utf8').trim().split('\n').slice(1).map(timeOf);
+    const times = readFileSync(sharedData(`nab/${file}`), 'utf8')
+      .trim()
+      .split('\n')
+      .slice(1)
+      .map(timeOf);
     const rowAt = (ms: number): number => times.findIndex((time) => time >= ms);
     const detections = opened.map(([startMs]) => rowAt(startMs)).filter((row) => row >= PROBATION_ROWS);
-    series.push({ name, ...standardScore(labels.map(([from, to]) => [rowAt(from), rowAt(to)]), detections) });
+    series.push({
+      name,
+      ...standardScore(
+        labels.map(([from, to]) => [rowAt(from), rowAt(to)]),
+        detections,
+      ),
+    });
   }
   const total = (key: 'raw' | 'labelled' | 'found' | 'falseAlarms'): number =>
     series.reduce((sum, each) => sum + each[key], 0);
   // A detector that never fires scores 0, and a perfect one 100.
   const score = (100 * (total('raw') + total('labelled'))) / (2 * total('labelled'));
-  return { score, found: total('found'), labelled: total('labelled'), falseAlarms: total('falseAlarms'), series };
+  return {
+    score,
+    found: total('found'),
+    labelled: total('labelled'),
+    falseAlarms: total('falseAlarms'),
+    series,
+  };
 }
 
 /** NAB's standard profile. Labels and detections are row numbers, ascending. */

@@ -1,7 +1,7 @@
 /** Whether an input topic keeps its rows for as long as the contract relies on them. */
 import type { TopicSettings } from '../bus/kafka/inspector.ts';
 import type { TopicInfo } from '../bus/port.ts';
-import { DAYS } from '../core/baselines/seasonal.ts';
+import { DAYS } from '../core/baselines/slots.ts';
 import type { Contract } from '../core/contract/contract.ts';
 import type { Table } from '../core/contract/table.ts';
 import { formatDuration } from '../core/time/duration.ts';

@@ -35,7 +35,12 @@ function keepsTimetable(times: readonly number[], gaps: readonly number[], usual
   const even = gaps.filter((gap) => Math.abs(gap - usualMs) <= usualMs / 5);
   const later = times.filter((time) => time - times[0] >= DAY_MS - BEAT_MS);
   const repeated = later.filter((time) =>
-    times.some((earlier) => time - earlier > DAY_MS / 2 && (time - earlier + BEAT_MS) % DAY_MS <= 2 * BEAT_MS),
+    times.some(
+      (earlier) => time - earlier > DAY_MS / 2 && (time - earlier + BEAT_MS) % DAY_MS <= 2 * BEAT_MS,
+    ),
   );
-  return even.length >= ON_THE_BEAT * gaps.length || (later.length > 1 && repeated.length >= ON_THE_BEAT * later.length);
+  return (
+    even.length >= ON_THE_BEAT * gaps.length ||
+    (later.length > 1 && repeated.length >= ON_THE_BEAT * later.length)
+  );
 }

@@ -61,14 +61,23 @@ export function acceptValues(state: Distribution, span: Span, day: number, value
 }
 
 /** Compresses seldom, since each time blurs a little. */
-export function addValues(into: Values, values: Values, points = DAY_POINTS, categories = MAX_CATEGORIES): void {
+export function addValues(
+  into: Values,
+  values: Values,
+  points = DAY_POINTS,
+  categories = MAX_CATEGORIES,
+): void {
   into.digest.push(...values.digest);
   if (into.digest.length > 5 * points) into.digest = compress(into.digest, points);
   if (values.labels.length > 0)
     into.labels = byShare([...sumLabels([...into.labels, ...values.labels])]).slice(0, categories);
 }
 
-export function valuesOf(parts: readonly Values[]): { digest: Digest; labels: Map<string, number>; rows: number } {
+export function valuesOf(parts: readonly Values[]): {
+  digest: Digest;
+  labels: Map<string, number>;
+  rows: number;
+} {
   const digest = parts.flatMap((each) => each.digest);
   const labels = sumLabels(parts.flatMap((each) => each.labels));
   return { digest, labels, rows: [...labels.values()].reduce((sum, count) => sum + count, weightOf(digest)) };

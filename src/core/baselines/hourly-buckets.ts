@@ -37,7 +37,12 @@ export function restartHourly(state: HourlyBuckets, firstDay: boolean): void {
 }
 
 /** The references that a window may be held to. A difference under `leastPsi` gives an hour none of its own. */
-export function bucketsAt(state: HourlyBuckets, moment: Moment, overall: Buckets, leastPsi: number): Buckets[] {
+export function bucketsAt(
+  state: HourlyBuckets,
+  moment: Moment,
+  overall: Buckets,
+  leastPsi: number,
+): Buckets[] {
   const { frame } = state;
   if (!frame) return [overall];
   const { shares } = frame;
@@ -72,7 +77,11 @@ export function addToHourly(state: HourlyBuckets, moment: Moment, values: Values
 }
 
 /** Call when the overall buckets have been redrawn, from `days`. */
-export function reviewFrame(state: HourlyBuckets, { edges, categories }: Buckets, days: readonly Values[]): void {
+export function reviewFrame(
+  state: HourlyBuckets,
+  { edges, categories }: Buckets,
+  days: readonly Values[],
+): void {
   const { frame } = state;
   if (!frame) return;
   frame.shares = sharesIn(frame, days);
@@ -96,7 +105,10 @@ export function drawFrame(state: HourlyBuckets, moment: Moment, days: readonly V
 }
 
 /** Numeric buckets, then the frame's categories, then all others. */
-function countsIn({ edges, labels: known }: Pick<Frame, 'edges' | 'labels'>, { digest, labels }: Values): number[] {
+function countsIn(
+  { edges, labels: known }: Pick<Frame, 'edges' | 'labels'>,
+  { digest, labels }: Values,
+): number[] {
   const counts = new Array<number>(edges.length + known.length + 2).fill(0);
   for (const [value, weight] of digest) counts[bucketOf(edges, value)] += weight;
   for (const [label, count] of labels) {

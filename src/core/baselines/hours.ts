@@ -60,7 +60,8 @@ export function momentOf(hours: Hours, { zone, grid }: { zone: Zone; grid: Grid 
   const hourly = grid.sizeMs < DAY_MS;
   hours.firstDayEndMs ??= startMs + (hourly ? DAY_MS : 0);
   hours.weekend ??= { firstDay: day, differs: false };
-  const part = grid.sizeMs > DAY_MS ? -1 : Math.floor(timeOfDayMs / HOUR_MS) + (isWeekend(weekday) ? HOURS : 0);
+  const part =
+    grid.sizeMs > DAY_MS ? -1 : Math.floor(timeOfDayMs / HOUR_MS) + (isWeekend(weekday) ? HOURS : 0);
   return { day, weekday, timeOfDayMs, startMs, part, hourly, firstDay: startMs < hours.firstDayEndMs };
 }
 
@@ -104,7 +105,11 @@ function sharesOf(counts: readonly number[], against: readonly number[]): HourSh
   return { rows, shares: counts.map((count, at) => (weight * count) / rows + (1 - weight) * against[at]) };
 }
 
-export function addToHour({ parts }: Hours, { part, day }: Pick<Moment, 'part' | 'day'>, counts: readonly number[]): void {
+export function addToHour(
+  { parts }: Hours,
+  { part, day }: Pick<Moment, 'part' | 'day'>,
+  counts: readonly number[],
+): void {
   if (part < 0) return;
   const hour = parts[part] ?? { day, earlierDays: 0, counts: counts.map(() => 0) };
   parts[part] = hour;

@@ -31,7 +31,11 @@ export function followChange(change: Change | null, slot: Slot, value: number, u
  * Every slot is scaled by the change. One that has shown something else since it began, or that has
  * fired twice running, takes its own latest values. Returns whether anything moved.
  */
-export function takeAsNorm(state: Seasonal, change: Change | null, terms: Pick<Slot, 'tolerance' | 'counts'>): boolean {
+export function takeAsNorm(
+  state: Seasonal,
+  change: Change | null,
+  terms: Pick<Slot, 'tolerance' | 'counts'>,
+): boolean {
   const ratio = change ? change.values / change.usual : 1;
   const factor = Number.isFinite(ratio) ? ratio : 1;
   let moved = factor !== 1;
@@ -41,7 +45,8 @@ export function takeAsNorm(state: Seasonal, change: Change | null, terms: Pick<S
       if (!history) return;
       const [, accepted, refused] = history;
       const visits = change ? visitsDuring(change, history, ofDay, at - 1) : 0;
-      const latest = visits > 0 ? [...accepted, ...refused].slice(-visits) : refused.length > 1 ? refused : [];
+      const latest =
+        visits > 0 ? [...accepted, ...refused].slice(-visits) : refused.length > 1 ? refused : [];
       const before = accepted.slice(0, accepted.length - Math.max(0, visits - refused.length));
       const scaled = before.map((value) => value * factor);
       const own = latest.length > 0 && (scaled.length === 0 || !alike(median(latest), median(scaled), terms));
@@ -63,5 +68,8 @@ function visitsDuring({ since, through }: Change, history: History, ofDay: numbe
   const last = through[0] - +(ofDay > through[1]);
   const period = periodOf(days);
   const latest = history[2].length > 0 && period === 1 ? last : history[0] + period * history[2].length;
-  return Math.min(Math.max(0, Math.floor((Math.min(latest, last) - first) / period) + 1), Math.max(history[1].length, history[2].length));
+  return Math.min(
+    Math.max(0, Math.floor((Math.min(latest, last) - first) / period) + 1),
+    Math.max(history[1].length, history[2].length),
+  );
 }

@@ -1,12 +1,14 @@
 /** The usual value for a slot of the day or, once history shows a weekly rhythm, of the week. */
 import { isWeekend } from '../time/calendar.ts';
 import { median } from './recent.ts';
+import { createRhythm, type Rhythm, vote } from './rhythm.ts';
 import {
   ALL_DAYS,
   addToHistory,
   alike,
   DAYS,
   historyOf,
+  isNearer,
   MONTH_ENDS,
   periodOf,
   type Slot,
@@ -17,10 +19,6 @@ import { advanceTrend, createTrend, growthOver, isYoung, noteGrowth, type Trend 
 
 /** Values that a slot needs, unless its first two agree. */
 export const MATURE_VALUES = 3;
-/** What is left of the rhythm's votes after a day. */
-const DAILY_FADE = 0.95;
-const RHYTHM_ON = 0.5;
-const RHYTHM_OFF = 0.2;
 /** Under this, a median of counts lies well below their mean: half a row a window has a median of 0. */
 const SPARSE_COUNT = 3;
 /** Growth under this share of the tolerance leaves the median as it is. */
@@ -32,10 +30,7 @@ const WEEKDAYS = [0, 1, 2, 3, 4, 5, 6];
 export interface Seasonal {
   slots: Slots;
   trend: Trend;
-  weekly: boolean;
-  /** Windows unlike the days before them, and those of them that were like the weeks before. */
-  surprises: number;
-  explained: number;
+  rhythm: Rhythm;
   /** What accepted changes have made of the contract's counts. */
   seedFactor: number;
 }
@@ -54,26 +49,19 @@ export interface Expectation {
 }
 
 export function createSeasonal(): Seasonal {
-  return { slots: [], trend: createTrend(), weekly: false, surprises: 0, explained: 0, seedFactor: 1 };
+  return { slots: [], trend: createTrend(), rhythm: createRhythm(), seedFactor: 1 };
 }
 
 /** Call before `expect`, so that the first quiet weekend after a known one is already understood. */
 export function searchRhythm(state: Seasonal, slot: Slot, value: number): void {
   if (!slot.inWeek) return;
-  const fade = DAILY_FADE ** Math.max(0, slot.day - state.trend.day);
-  state.surprises *= fade;
-  state.explained *= fade;
   advanceTrend(state.trend, slot.day);
 
   const weeks = seenIn(historyOf(state.slots, slot.ofDay, slot.weekday), slot.weekday);
   // One week is not enough to overrule a printed count.
   if (slot.special || weeks.length < (slot.seed === undefined ? 1 : 2)) return;
   const daily = median(carried(state, slot, ALL_DAYS, true));
-  if (alike(value, daily, slot)) return;
-  const weekly = median(carried(state, slot, slot.weekday, true));
-  state.surprises++;
-  state.explained += +(alike(value, weekly, slot) && isNearer(value, weekly, daily));
-  state.weekly = state.explained >= state.surprises * (state.weekly ? RHYTHM_OFF : RHYTHM_ON);
+  vote(state.rhythm, slot, value, daily, median(carried(state, slot, slot.weekday, true)));
 }
 
 /** `value` only chooses between references that history offers. It is no part of any. */
@@ -94,7 +82,7 @@ function usualFor(state: Seasonal, slot: Slot): Expectation | undefined {
   const [, weeks, refusedWeeks] = historyOf(slots, slot.ofDay, slot.weekday);
   const [, , refused] = historyOf(slots, slot.ofDay, ALL_DAYS);
   const again = refused.length > 0 || refusedWeeks.length > 0;
-  if (state.weekly && weeks.length > 0) {
+  if (state.rhythm.weekly && weeks.length > 0) {
     const usual = usualOf(carried(state, slot, slot.weekday), slot);
     return { ...usual, basis: 'learned', when: ' on this weekday', again };
   }
@@ -115,7 +103,7 @@ function usualFor(state: Seasonal, slot: Slot): Expectation | undefined {
 function* alternatives(state: Seasonal, slot: Slot, value: number): Generator<[readonly number[], string]> {
   const history = (days: number) => historyOf(state.slots, slot.ofDay, days);
   if (isYoung(state.trend)) {
-    const weekly = state.weekly && history(slot.weekday)[1].length > 0;
+    const weekly = state.rhythm.weekly && history(slot.weekday)[1].length > 0;
     yield [history(weekly ? slot.weekday : ALL_DAYS)[1], weekly ? ' on this weekday' : ''];
   }
   if (slot.special === 'month end') yield [carried(state, slot, MONTH_ENDS), ' at a month end'];
@@ -129,18 +117,19 @@ function* alternatives(state: Seasonal, slot: Slot, value: number): Generator<[r
   }
   if (weeks.length >= MATURE_VALUES || slot.seed !== undefined) return;
   // A weekday with so short a history may have met a holiday.
-  if (state.weekly) for (const each of carried(state, slot, slot.weekday)) yield [[each], ' on this weekday'];
+  if (state.rhythm.weekly)
+    for (const each of carried(state, slot, slot.weekday)) yield [[each], ' on this weekday'];
   const kin = WEEKDAYS.filter((weekday) => isWeekend(weekday) === isWeekend(slot.weekday));
   yield [kin.flatMap((weekday) => history(weekday)[1].slice(-1)), ' on days like this'];
 }
 
 function isWeekendOnly({ slots }: Seasonal, slot: Slot): boolean {
   const known = (weekday: number): boolean => historyOf(slots, slot.ofDay, weekday)[1].length > 0;
-  return slot.inWeek && !isWeekend(slot.weekday) && WEEKDAYS.every((weekday) => isWeekend(weekday) || !known(weekday));
-}
-
-function isNearer(value: number, candidate: number, usual: number): boolean {
-  return Math.abs(value - candidate) < Math.abs(value - usual) / 2;
+  return (
+    slot.inWeek &&
+    !isWeekend(slot.weekday) &&
+    WEEKDAYS.every((weekday) => isWeekend(weekday) || !known(weekday))
+  );
 }
 
 /** A history's accepted values, or all that were seen, at today's level. */
@@ -170,7 +159,11 @@ export function record({ slots, trend }: Seasonal, slot: Slot, value: number, ac
     const week = historyOf(slots, slot.ofDay, slot.weekday);
     const [day, accepted] = week[1].length > 0 ? week : historyOf(slots, slot.ofDay, ALL_DAYS);
     const pairs = accept && accepted.length > 0 && day < slot.day;
-    noteGrowth(trend, value, pairs ? { value: accepted[accepted.length - 1], days: slot.day - day } : undefined);
+    noteGrowth(
+      trend,
+      value,
+      pairs ? { value: accepted[accepted.length - 1], days: slot.day - day } : undefined,
+    );
     addToHistory(slots, slot, slot.weekday, value, accept);
   }
   addToHistory(slots, slot, ALL_DAYS, value, accept);

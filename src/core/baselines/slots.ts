@@ -60,7 +60,16 @@ function lengthOf(days: number): number {
   return days === ALL_DAYS ? DAYS : WEEKS;
 }
 
-export function alike(value: number, usual: number, { tolerance, counts }: Pick<Slot, 'tolerance' | 'counts'>): boolean {
-  const chance = counts ? Math.max(2 * Math.sqrt(usual), 1) : 0;
+export function alike(
+  value: number,
+  usual: number,
+  { tolerance, counts }: Pick<Slot, 'tolerance' | 'counts'>,
+  deviations = 2,
+): boolean {
+  const chance = counts ? Math.max(deviations * Math.sqrt(usual), 1) : 0;
   return Math.abs(value - usual) <= Math.max(tolerance * Math.abs(usual), chance);
+}
+
+export function isNearer(value: number, candidate: number, usual: number): boolean {
+  return Math.abs(value - candidate) < Math.abs(value - usual) / 2;
 }

@@ -1,7 +1,8 @@
 /** Steady growth or decline. A median lags by half its span, so older values are carried forward by it. */
 import { median, remember } from './recent.ts';
 
-/** A trend shows in this many days' growth, all but one of the same sign. */
+/** A trend shows in this many days' growth, once its median is `CLEAR` standard errors from 0. */
+const CLEAR = 5;
 const SPAN = { least: 4, most: 7 };
 const KEPT_DAYS = 35;
 const SETTLED_DAYS = 21;
@@ -44,7 +45,8 @@ export function advanceTrend(trend: Trend, day: number): void {
     while (slopes.length < SPAN.most) slopes.unshift(0);
     slopes.fill(slope, -measured.length);
   }
-  for (let passed = Math.min(day - trend.day, KEPT_DAYS); passed > 0; passed--) remember(slopes, slope, KEPT_DAYS);
+  for (let passed = Math.min(day - trend.day, KEPT_DAYS); passed > 0; passed--)
+    remember(slopes, slope, KEPT_DAYS);
   if (slopes.every((each) => each === 0)) slopes.length = 0;
   Object.assign(trend, { day, today: createTrend().today });
 }
@@ -63,8 +65,13 @@ export function isYoung({ slopes }: Trend): boolean {
 
 function slopeOf(measured: readonly number[]): number {
   const slope = measured.length < SPAN.least ? 0 : median(measured);
-  const contrary = measured.filter((growth) => !(growth / slope > 1 / 4)).length;
-  return slope !== 0 && contrary <= (measured.length > SPAN.least ? 1 : 0) ? slope : 0;
+  // The root mean square of the differences, without the largest: that day may have been an accepted step.
+  const squares = measured
+    .map((growth) => (growth - slope) ** 2)
+    .sort((a, b) => a - b)
+    .slice(0, -1);
+  const scatter = Math.sqrt(squares.reduce((sum, square) => sum + square, 0) / (squares.length - 1));
+  return Math.abs(slope) * Math.sqrt(measured.length) > CLEAR * scatter ? slope : 0;
 }
 
 function rounded(growth: number): number {

@@ -7,6 +7,7 @@ import type { Attestation } from '../policy/attestation.ts';
 import type { Reading } from '../rows.ts';
 import type { Scope } from '../segments/scope.ts';
 import type { SummaryKind } from '../summaries/summary.ts';
+import type { Calendar } from '../time/calendar.ts';
 import type { Grid } from '../time/grid.ts';
 import type { Zone } from '../time/zone.ts';
 
@@ -25,6 +26,7 @@ export interface Schedule {
 export interface TableSetup {
   readonly grid: Grid;
   readonly zone: Zone;
+  readonly calendar?: Calendar;
   readonly static: boolean;
   readonly key: readonly string[] | undefined;
   /** Stands for the table's windows and time column in a check's `identity`. */

@@ -1,10 +1,35 @@
 /** Holds a window's values to the reference for its hour, and learns from them. */
 import { type Buckets, compare } from '../baselines/buckets.ts';
 import { digestOf } from '../baselines/digest.ts';
-import { acceptValues, addValues, createDistribution, type Distribution, LEAST_ROWS, redraw, type Span, type Values } from '../baselines/distribution.ts';
-import { addToHourly, bucketsAt, createHourlyBuckets, drawFrame, type HourlyBuckets, restartHourly, reviewFrame } from '../baselines/hourly-buckets.ts';
+import {
+  acceptValues,
+  addValues,
+  createDistribution,
+  type Distribution,
+  LEAST_ROWS,
+  redraw,
+  type Span,
+  type Values,
+} from '../baselines/distribution.ts';
+import {
+  addToHourly,
+  bucketsAt,
+  createHourlyBuckets,
+  drawFrame,
+  type HourlyBuckets,
+  restartHourly,
+  reviewFrame,
+} from '../baselines/hourly-buckets.ts';
 import { momentOf } from '../baselines/hours.ts';
-import { aside, createEvidence, type Evidence, fires, forgetChange, type Thresholds, weigh } from '../evidence/evidence.ts';
+import {
+  aside,
+  createEvidence,
+  type Evidence,
+  fires,
+  forgetChange,
+  type Thresholds,
+  weigh,
+} from '../evidence/evidence.ts';
 import { SCORES_TO_LEARN } from '../evidence/noise.ts';
 import { bucketScale } from '../evidence/scales.ts';
 import { MAX_CATEGORIES, type WindowValues } from '../summaries/values.ts';
@@ -35,10 +60,20 @@ export interface DriftRule {
 }
 
 export function createDriftState(): DriftState {
-  return { distribution: createDistribution(), hourly: createHourlyBuckets(), evidence: createEvidence(), change: null };
+  return {
+    distribution: createDistribution(),
+    hourly: createHourlyBuckets(),
+    evidence: createEvidence(),
+    change: null,
+  };
 }
 
-export function judgeDrift(state: DriftState, rule: DriftRule, values: WindowValues, { index, startMs }: ClosedWindow): Finding {
+export function judgeDrift(
+  state: DriftState,
+  rule: DriftRule,
+  values: WindowValues,
+  { index, startMs }: ClosedWindow,
+): Finding {
   const { table, printed, span, thresholds } = rule;
   const { distribution, hourly, evidence } = state;
   const count = values.numbers.length + values.labelled;
@@ -55,7 +90,8 @@ export function judgeDrift(state: DriftState, rule: DriftRule, values: WindowVal
   if (drawnFrom && buckets) reviewFrame(hourly, buckets, drawnFrom);
   const references = buckets && bucketsAt(hourly, moment, buckets, SLIGHT * thresholds.warn);
   const special = moment.part >= 0 && specialDay(table.calendar, moment.day);
-  if (special && references) return excused(judgeValues(aside(evidence), rule, references, values, startMs), special);
+  if (special && references)
+    return excused(judgeValues(aside(evidence), rule, references, values, startMs), special);
 
   const judged = references
     ? judgeValues(evidence, rule, references, values, startMs)
@@ -88,7 +124,13 @@ export function acceptDrift(state: DriftState, { span }: DriftRule): boolean {
 }
 
 /** Against the nearest of the references. */
-function judgeValues(evidence: Evidence, { thresholds, showCategories }: DriftRule, references: readonly Buckets[], values: WindowValues, startMs: number): Finding {
+function judgeValues(
+  evidence: Evidence,
+  { thresholds, showCategories }: DriftRule,
+  references: readonly Buckets[],
+  values: WindowValues,
+  startMs: number,
+): Finding {
   const count = values.numbers.length + values.labelled;
   const comparisons = references.map((each) => compare(each, values));
   const nearest = comparisons.reduce((a, b) => (b.psi < a.psi ? b : a));

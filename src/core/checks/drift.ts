@@ -67,7 +67,12 @@ export const drift = checkKind({
         ),
 });
 
-function create(table: TableSetup, column: string, given: Options, at: Path): Check<WindowValues, DriftState> {
+function create(
+  table: TableSetup,
+  column: string,
+  given: Options,
+  at: Path,
+): Check<WindowValues, DriftState> {
   const printed = printedBuckets(given, (message) => table.refuse(at, message));
   const span = { days: given.days ?? 7, freeze: given.reference === 'frozen' };
   const thresholds = thresholdsOf(given, DEFAULTS);

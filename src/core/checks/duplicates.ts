@@ -13,7 +13,7 @@ import { scopeKeys } from '../segments/scope.ts';
 import { type WindowKeys, windowKeys } from '../summaries/keys.ts';
 import { DAY_MS } from '../time/zone.ts';
 import { type Check, checkKind } from './check.ts';
-import { createRateState, judgeRate, rateAcceptor, type RateRule, type RateState, unjudged } from './rate.ts';
+import { createRateState, judgeRate, type RateRule, type RateState, rateAcceptor, unjudged } from './rate.ts';
 import { warmingUp } from './warmup.ts';
 import { counted } from './wording.ts';
 
@@ -63,14 +63,19 @@ export const duplicates = checkKind({
       limits: { ...thresholds, at: ['duplicates'], of: 'rate' },
       summary: windowKeys(table.key.map((column, at) => table.read(column, 'key', ['key', at]))),
       accept: rateAcceptor(rule),
-createState: () => ({ ...createRateState(), sinceMs: null }),
+      createState: () => ({ ...createRateState(), sinceMs: null }),
       judge(state, summary, window) {
         const { rows, surplus, keys, rowsInvolved } = window.keys.admit(window.index, summary);
         state.sinceMs ??= window.startMs;
         // Repeats are scarce until the horizon has filled, and a rate learned then would be too low.
         const filling = baseline === 'learn' && window.startMs - state.sinceMs < within;
         const finding = filling
-          ? warmingUp(unjudged(state, rule, surplus, rows, 'still collecting keys to learn the usual rate from'), (window.startMs - state.sinceMs) / table.grid.sizeMs, Math.ceil(within / table.grid.sizeMs), 'windows')
+          ? warmingUp(
+              unjudged(state, rule, surplus, rows, 'still collecting keys to learn the usual rate from'),
+              (window.startMs - state.sinceMs) / table.grid.sizeMs,
+              Math.ceil(within / table.grid.sizeMs),
+              'windows',
+            )
           : judgeRate(state, rule, surplus, rows, window.startMs);
         if (surplus === 0) return finding;
         const spread = `${counted(surplus, 'surplus row')} on ${counted(keys, 'key')}, ${counted(rowsInvolved, 'row')} involved`;

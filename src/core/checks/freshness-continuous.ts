@@ -11,13 +11,13 @@ import {
 } from '../baselines/silences.ts';
 import { fires, type Thresholds } from '../evidence/evidence.ts';
 import { latestPerStep } from '../summaries/times.ts';
-import { formatDuration } from '../time/duration.ts';
 import { specialDay } from '../time/calendar.ts';
+import { formatDuration } from '../time/duration.ts';
 import { localTime } from '../time/grid.ts';
-import { excused, firstOfItsKind, warmingUp } from './warmup.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../time/zone.ts';
 import { bandsAbove } from './bands.ts';
 import { type Check, type Finding, partlySeen, type TableSetup } from './check.ts';
+import { excused, firstOfItsKind, warmingUp } from './warmup.ts';
 
 const LONGEST_STEP_MS = 15 * MINUTE_MS;
 const LEAST_SAMPLES = 3;
@@ -86,7 +86,13 @@ export function continuousFreshness(
     family: 'arrival',
     identity: `${table.timing} continuous`,
     summary: latestPerStep(stepMs),
-    createState: () => ({ silences: createSilences(), gaps: { times: [], chanceMs: 0 }, weekend: null, latestMs: null, restedMs: null }),
+    createState: () => ({
+      silences: createSilences(),
+      gaps: { times: [], chanceMs: 0 },
+      weekend: null,
+      latestMs: null,
+      restedMs: null,
+    }),
     judge(state, latest, { startMs, endMs, idle, counts, partial }) {
       const looks: Look[] = [];
       state.weekend ??= { firstDay: localTime(table.zone, startMs).day, differs: false };
@@ -124,7 +130,11 @@ export function continuousFreshness(
       if (worst.outcome === 'unknown') return youngFinding(finding, state.silences, worst.atMs);
       if (worst.rest === 'holiday') return excused(finding, worst.rest);
       if (worst.rest && fires(worst.outcome))
-        return firstOfItsKind(finding, worst.rest, localTime(table.zone, startMs).day - state.weekend.firstDay);
+        return firstOfItsKind(
+          finding,
+          worst.rest,
+          localTime(table.zone, startMs).day - state.weekend.firstDay,
+        );
       // A silence that began in an earlier window is the same evidence again.
       return { ...finding, escalates: worst.silenceMs <= worst.atMs - startMs };
     },
@@ -146,8 +156,7 @@ function findingOf({ silenceMs, usualMs, limits, outcome }: Look, count: number)
   const seconds = (ms: number): number => Math.floor(ms / SECOND_MS);
   const show = (ms: number): string => formatDuration(ms < SECOND_MS ? ms : seconds(ms) * SECOND_MS);
   const usual = usualMs === undefined ? '' : `, usually at most ${show(usualMs)}`;
-  const against =
-    outcome === 'unknown' ? '' : `${usual}, limit ${show(limits.warn)}`;
+  const against = outcome === 'unknown' ? '' : `${usual}, limit ${show(limits.warn)}`;
   return {
     count,
     value: seconds(silenceMs),

@@ -2,12 +2,12 @@
 import type { Thresholds } from '../evidence/evidence.ts';
 import { type Landing, landing } from '../summaries/times.ts';
 import { specialDay } from '../time/calendar.ts';
-import { localTime } from '../time/grid.ts';
-import { excused } from './warmup.ts';
 import { iso } from '../time/duration.ts';
+import { localTime } from '../time/grid.ts';
 import { DAY_MS, SECOND_MS } from '../time/zone.ts';
 import { bandsAbove } from './bands.ts';
 import { type Check, type Finding, partlySeen, type Schedule, type TableSetup } from './check.ts';
+import { excused } from './warmup.ts';
 
 interface State {
   /** When the load was seen to be missing. A producer's record timestamps may claim an earlier time. */
@@ -32,8 +32,11 @@ export function scheduledFreshness(table: TableSetup, deadlines: Thresholds): Ch
   /** A day's load is not owed if that day, or the one that it is due on, is a holiday. */
   const onHoliday = (window: number): boolean =>
     grid.sizeMs === DAY_MS &&
-    [grid.startOf(window), schedule.opensAtMs(window)].some((atMs) => specialDay(table.calendar, localTime(zone, atMs).day) === 'holiday');
-  const owed = (window: number, finding: Finding): Finding => (onHoliday(window) ? excused(finding, 'holiday') : finding);
+    [grid.startOf(window), schedule.opensAtMs(window)].some(
+      (atMs) => specialDay(table.calendar, localTime(zone, atMs).day) === 'holiday',
+    );
+  const owed = (window: number, finding: Finding): Finding =>
+    onHoliday(window) ? excused(finding, 'holiday') : finding;
   const bandsOf = (window: number): Finding['bands'] =>
     bandsAbove(0, {
       warn: seconds(window, schedule.warnAtMs(window)),
@@ -56,7 +59,8 @@ export function scheduledFreshness(table: TableSetup, deadlines: Thresholds): Ch
     createState: () => ({ missing: null }),
     judge(state, landed, { index, counts, partial }) {
       if (partial) return partlySeen(counts);
-      if (landed.atMs === Infinity) return owed(index, missing(index, 'critical', schedule.criticalAtMs(index)));
+      if (landed.atMs === Infinity)
+        return owed(index, missing(index, 'critical', schedule.criticalAtMs(index)));
       const atMs = Math.max(landed.atMs, state.missing?.window === index ? state.missing.atMs : -Infinity);
       const dueMs = schedule.warnAtMs(index);
       return owed(index, {
@@ -71,7 +75,12 @@ export function scheduledFreshness(table: TableSetup, deadlines: Thresholds): Ch
     },
     watch(state, { window, sinceMs, untilMs }) {
       const dueMs = schedule.warnAtMs(window);
-      if (untilMs <= dueMs || sinceMs >= grid.startOf(window) || state.missing?.window === window || onHoliday(window))
+      if (
+        untilMs <= dueMs ||
+        sinceMs >= grid.startOf(window) ||
+        state.missing?.window === window ||
+        onHoliday(window)
+      )
         return undefined;
       state.missing = { window, atMs: dueMs + 1 };
       return missing(window, 'warn', dueMs);

@@ -1,16 +1,32 @@
 /** One number a window against its seasonal baseline: what volume and aggregates share. */
 import { excuseWeekend, type FirstWeekend } from '../baselines/first-weekend.ts';
 import { type Change, followChange, takeAsNorm } from '../baselines/new-level.ts';
-import { createSeasonal, type Expectation, expect, MATURE_VALUES, record, type Seasonal, searchRhythm } from '../baselines/seasonal.ts';
+import {
+  createSeasonal,
+  type Expectation,
+  expect,
+  MATURE_VALUES,
+  record,
+  type Seasonal,
+  searchRhythm,
+} from '../baselines/seasonal.ts';
 import { historyOf, MONTH_ENDS, type Slot } from '../baselines/slots.ts';
-import { aside, createEvidence, type Evidence, fires, forgetChange, type Thresholds, weigh } from '../evidence/evidence.ts';
+import {
+  aside,
+  createEvidence,
+  type Evidence,
+  fires,
+  forgetChange,
+  type Thresholds,
+  weigh,
+} from '../evidence/evidence.ts';
 import { amountScale, countScale } from '../evidence/scales.ts';
 import { specialDay } from '../time/calendar.ts';
 import { localTime } from '../time/grid.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../time/zone.ts';
-import { excused, firstOfItsKind, warmingUp } from './warmup.ts';
 import { bandsAround } from './bands.ts';
 import type { Finding, TableSetup } from './check.ts';
+import { excused, firstOfItsKind, warmingUp } from './warmup.ts';
 import { amount, figure, onEvidence, percent } from './wording.ts';
 
 export interface LevelState {
@@ -67,7 +83,10 @@ export function judgeLevel(state: LevelState, rule: LevelRule, measured: Measure
 
 /** Takes the level that has been firing as the norm. */
 export function acceptLevel(state: LevelState, { thresholds, kind }: LevelRule): boolean {
-  const moved = takeAsNorm(state.seasonal, state.change, { tolerance: thresholds.warn, counts: kind === 'count' });
+  const moved = takeAsNorm(state.seasonal, state.change, {
+    tolerance: thresholds.warn,
+    counts: kind === 'count',
+  });
   state.change = null;
   if (moved) forgetChange(state.evidence);
   return moved;
@@ -100,7 +119,12 @@ function followClock(state: LevelState, { table: { grid, zone } }: LevelRule, st
 }
 
 /** A month end may be busier than usual until two of them have shown by how much. */
-function excuseFor({ seasonal }: LevelState, slot: Slot, value: number, usual: Expectation): string | undefined {
+function excuseFor(
+  { seasonal }: LevelState,
+  slot: Slot,
+  value: number,
+  usual: Expectation,
+): string | undefined {
   if (slot.special !== 'month end') return slot.special;
   const [, known] = historyOf(seasonal.slots, slot.ofDay, MONTH_ENDS);
   return known.length < 2 && value > usual.value ? slot.special : undefined;

@@ -12,7 +12,7 @@ import {
 import { scopeKeys } from '../segments/scope.ts';
 import { nullCount, type Total } from '../summaries/totals.ts';
 import { type Check, checkKind, decodedRows, type Path, type TableSetup } from './check.ts';
-import { createRateState, judgeRate, rateAcceptor, type RateRule, type RateState } from './rate.ts';
+import { createRateState, judgeRate, type RateRule, type RateState, rateAcceptor } from './rate.ts';
 
 const DEFAULTS = { warn: 0.05, critical: 0.15 };
 
@@ -61,7 +61,7 @@ function create(
     limits: { ...rule.thresholds, at, of: 'rate' },
     summary: nullCount(table.read(column, 'presence', at)),
     accept: rateAcceptor(rule),
-createState: createRateState,
+    createState: createRateState,
     judge: (state, { total }, window) =>
       judgeRate(state, rule, total, decodedRows(window.counts), window.startMs),
   };

@@ -14,7 +14,7 @@ import type { KeyList } from '../keys/key-list.ts';
 import { scopeKeys } from '../segments/scope.ts';
 import { keyList } from '../summaries/keys.ts';
 import { type Check, checkKind } from './check.ts';
-import { createRateState, judgeRate, rateAcceptor, type RateRule, type RateState, unjudged } from './rate.ts';
+import { createRateState, judgeRate, type RateRule, type RateState, rateAcceptor, unjudged } from './rate.ts';
 
 const DEFAULTS = { warn: 0.002, critical: 0.02 };
 
@@ -48,7 +48,7 @@ export const orphans = checkKind({
           columns.map((column, part) => table.read(column, 'key', ['references', at, 'columns', part])),
         ),
         accept: rateAcceptor(rule),
-createState: createRateState,
+        createState: createRateState,
         judge(state, keys, window) {
           const parent = window.parents.get(to);
           const rows = keys.length;

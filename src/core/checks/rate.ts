@@ -1,5 +1,13 @@
 /** What nulls, duplicates and orphans share: a count of bad rows against a printed or learned rate. */
-import { addToHour, createHours, type Hours, type Moment, momentOf, referencesAt, restartHours } from '../baselines/hours.ts';
+import {
+  addToHour,
+  createHours,
+  type Hours,
+  type Moment,
+  momentOf,
+  referencesAt,
+  restartHours,
+} from '../baselines/hours.ts';
 import { remember } from '../baselines/recent.ts';
 import {
   createEvidence,
@@ -11,9 +19,9 @@ import {
   weigh,
 } from '../evidence/evidence.ts';
 import { rateScale } from '../evidence/scales.ts';
-import { allowForNewHour, GROSS, warmingUp } from './warmup.ts';
 import { bandsAbove } from './bands.ts';
 import type { Finding, TableSetup } from './check.ts';
+import { allowForNewHour, GROSS, warmingUp } from './warmup.ts';
 import { amount, figure, onEvidence, percent } from './wording.ts';
 
 const DAYS = 7;
@@ -70,7 +78,8 @@ export function judgeRate(
   if (rows === 0) return unjudged(state, rule, count, rows, 'no values in this window');
   const { baseline, table, thresholds } = rule;
   if (baseline !== 'learn') return compare(state, rule, count, rows, baseline, startMs);
-  if (table.static) return unjudged(state, rule, count, rows, 'a static table has no history, so print its rate');
+  if (table.static)
+    return unjudged(state, rule, count, rows, 'a static table has no history, so print its rate');
 
   const moment = momentOf(state.hours, table, startMs);
   const usual = usualAt(state, rule, moment, count / rows);
@@ -101,7 +110,11 @@ export function rateAcceptor({ baseline }: RateRule): ((state: RateState) => boo
 function follow(state: RateState, day: number, count: number, rows: number, fired: boolean): void {
   if (fired) {
     const { change } = state;
-    state.change = { day, count: CHANGE_FADE * (change?.count ?? 0) + count, rows: CHANGE_FADE * (change?.rows ?? 0) + rows };
+    state.change = {
+      day,
+      count: CHANGE_FADE * (change?.count ?? 0) + count,
+      rows: CHANGE_FADE * (change?.rows ?? 0) + rows,
+    };
     return;
   }
   if (!state.evidence.episode) state.change = null;
@@ -173,7 +186,9 @@ function compare(
     escalates: weighed.independent,
     bands: bandsAbove(reference, thresholds, weighed.range),
   };
-  return weighed.basis === 'warming up' ? warmingUp(finding, sum(state, 'windows'), MATURE.windows, 'windows') : finding;
+  return weighed.basis === 'warming up'
+    ? warmingUp(finding, sum(state, 'windows'), MATURE.windows, 'windows')
+    : finding;
 }
 
 function referenceOf(state: RateState, { baseline }: RateRule): number | null {

@@ -27,11 +27,17 @@ export function firstOfItsKind(finding: Finding, what: 'day' | 'weekend', have: 
 }
 
 /** For checks on shares. `learn` says whether the window's hour should take it in, fired or not. */
-export function allowForNewHour(hours: Hours, moment: Moment, finding: Finding, gross: boolean): { finding: Finding; learn: boolean } {
+export function allowForNewHour(
+  hours: Hours,
+  moment: Moment,
+  finding: Finding,
+  gross: boolean,
+): { finding: Finding; learn: boolean } {
   if (finding.outcome === 'ok') hours.unbroken = false;
   if (!fires(finding.outcome)) return { finding, learn: true };
   const { weekend, firstDayEndMs } = hours;
-  if (!weekend || moment.part < 0 || !(moment.firstDay || excuseWeekend(weekend, moment))) return { finding, learn: false };
+  if (!weekend || moment.part < 0 || !(moment.firstDay || excuseWeekend(weekend, moment)))
+    return { finding, learn: false };
   hours.unbroken = true;
   if (gross) return { finding, learn: true };
   const held = moment.firstDay

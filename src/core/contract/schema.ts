@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { CHECK_KINDS } from '../checks/registry.ts';
 import { auditSettings } from './audit.ts';
+import { calendarSettings } from './calendar.ts';
 import { kafkaSettings } from './kafka.ts';
 import { notifySettings, pagerSettings } from './notify.ts';
 import { pipelineKeys } from './pipeline.ts';
@@ -20,6 +21,7 @@ const clearAfter = scalar('a number of windows, or never', (text) =>
 
 /** Set at the top, and overridden by a table. */
 const inherited = {
+  calendar: calendarSettings.optional().describe('Holidays and month ends, in `timezone`. Default: none.'),
   timezone: timezone.optional().describe('For days, months, slots and times without a zone. Default UTC.'),
   window: windowSize.optional().describe('The length of the windows that are judged. Default 15m.'),
   grace: duration

@@ -97,6 +97,7 @@ export function buildTable(name: string, { contract, problems, resolvePath }: Su
     zone,
     static: given.static,
     key: given.key,
+    calendar: given.calendar ?? contract.calendar,
     timing: JSON.stringify([size, timezone, time]),
     read(column, as, at) {
       mentions.push({ column, at: here(at) });

@@ -4,20 +4,17 @@
  */
 import { remember } from '../baselines/recent.ts';
 import { SAMPLING_LIMIT } from './scales.ts';
-const P=(n:string,d:number)=>Number(process.env[n]??d);
 
-const DAYS = P('DAYS',28);
+const DAYS = 28;
 /** The worst days are left out: this share of them, and at least one. */
-const WORST_SHARE = P('WORST',0.1);
+const WORST_SHARE = 0.1;
 /** Normal noise peaks under this share of its limit on most days. */
-const NORMAL_PEAK = P('NP',0.75);
-const MARGIN = P('MARGIN',1.2);
-const YOUNG = P('YOUNG',0);
-const HEAVY = P('HEAVY',0);
+const NORMAL_PEAK = 0.75;
+const MARGIN = 1.2;
 /** In a table that is not bursty, a peak this far beyond the limit that the smaller ones set was an incident. */
-const GAP = P('GAP',1.5);
+const GAP = 1.5;
 /** A scheduled feed is steadier than chance until its schedule changes, which it does by more than its daily wobble. */
-const STEADY_MARGIN = P('STEADY',3);
+const STEADY_MARGIN = 3;
 
 export interface Bursts {
   day: number;
@@ -51,12 +48,13 @@ export function burstLimit({ peaks, today }: Bursts, body: number, calm: boolean
   const typical = all[(all.length - 1) >> 1];
   const bursty = all.length > 1 && typical > NORMAL_PEAK * Math.max(body, SAMPLING_LIMIT);
   const sorted = bursty ? all : Float64Array.from(peaks.filter((peak) => peak >= 0)).sort();
-  const counted = sorted.length - (sorted.length < 3 ? 0 : Math.max(1, Math.floor(WORST_SHARE * sorted.length)));
-  const margin = MARGIN * (1 + YOUNG / sorted.length);
+  const counted =
+    sorted.length - (sorted.length < 3 ? 0 : Math.max(1, Math.floor(WORST_SHARE * sorted.length)));
   let limit = body;
   for (const peak of sorted.subarray(0, counted)) {
     if (!bursty && peak > typical && peak > GAP * limit) break;
-    limit = Math.max(body, MARGIN * (1 + YOUNG / sorted.length) * peak * (bursty ? Math.max(1,peak/typical) ** HEAVY : 1), Math.min(STEADY_MARGIN * peak, SAMPLING_LIMIT));
+    limit = Math.max(body, MARGIN * peak, Math.min(STEADY_MARGIN * peak, SAMPLING_LIMIT));
   }
-  return bursty && calm && P('ECHO',1) ? Math.max(limit, Math.abs(today ?? 0), Math.abs(peaks[peaks.length - 1])) : limit;
+  // Bursts have echoes. One that is no larger than the last day's is no news.
+  return bursty && calm ? Math.max(limit, Math.abs(today ?? 0), Math.abs(peaks[peaks.length - 1])) : limit;
 }

@@ -1,9 +1,18 @@
 /** A threshold says what matters; this says whether passing it is real. Thin windows pool with earlier ones. */
 import type { Outcome } from '../events.ts';
 import { DAY_MS } from '../time/zone.ts';
-import { createNoise, type Limits, learnPeak, learnScore, learnSize, levelOf, type Noise, noiseLimits } from './noise.ts';
-import { SAMPLING_LIMIT } from './scales.ts';
+import {
+  createNoise,
+  type Limits,
+  learnPeak,
+  learnScore,
+  learnSize,
+  levelOf,
+  type Noise,
+  noiseLimits,
+} from './noise.ts';
 import { addToPool, MAX_POOL_WINDOWS, type Pool, type Sample, trimPool } from './pool.ts';
+import { SAMPLING_LIMIT } from './scales.ts';
 
 export interface Thresholds {
   readonly warn: number;
@@ -81,6 +90,10 @@ export interface Weighed {
 }
 
 const LONG_POOL = 8;
+/** A long pool at this share of its limit is not learned from, or a change would raise the limit as it builds up. */
+const BUILDING = 0.6;
+/** That holds only where noise is within this factor of sampling noise. Elsewhere, such pools are ordinary. */
+const NEARLY_SAMPLING = 1.6;
 /** `ok` needs enough rows that a critical excess would reach this share of the limit. */
 const POWER = 0.6;
 /** An episode's first windows may be ordinary bursts, so they count as noise. The rest never do. */
@@ -137,24 +150,36 @@ export function weigh(evidence: Evidence, question: Question): Weighed {
   const weighed = conclude(evidence, question, pools);
   const fired = fires(weighed.outcome);
   const { scale, sample } = question;
-  if (single.rise < Infinity) weighed.range = [scale.measureAt(sample, -single.fall), scale.measureAt(sample, single.rise)];
+  if (single.rise < Infinity)
+    weighed.range = [scale.measureAt(sample, -single.fall), scale.measureAt(sample, single.rise)];
 
   // A window that fired alone has spent its evidence: pooled, it would condemn the healthy ones after it.
   if (pools[0].thick) evidence.pool = [];
   else if (!fired || weighed.windows > 1) addToPool(evidence.pool, question.sample);
   if (reach.thick) trimPool(evidence.pool, 2 * reach.windows);
 
-  if (fired) evidence.episode ??= { sinceMs: question.startMs, findings: 0, windows: 0, quiet: 0, pooled: 1, sign: 0 };
+  if (fired)
+    evidence.episode ??= { sinceMs: question.startMs, findings: 0, windows: 0, quiet: 0, pooled: 1, sign: 0 };
   const { episode } = evidence;
   if (episode) followEpisode(evidence, episode, weighed, pools, question.thresholds);
   // In a long pool, a run may be a change that needs a few more windows to show.
-  const suspect = lasting || (evidence.run !== null && reach.windows >= LONG_POOL);
+  const building =
+    pools[0].limit < NEARLY_SAMPLING * SAMPLING_LIMIT &&
+    pools.some(
+      ({ windows, excess, score, limit }) =>
+        windows >= LONG_POOL &&
+        Math.abs(excess) > question.thresholds.warn &&
+        Math.abs(score) > BUILDING * limit,
+    );
+  const suspect = lasting || building || (evidence.run !== null && reach.windows >= LONG_POOL);
   // A printed reference may be off from the first window, and then pools would learn that offset as noise.
   const offset = question.reference === 'printed' && Math.abs(reach.excess) > question.thresholds.warn;
   const learned = offset ? pools.slice(0, 1) : pools;
   const long = (episode?.findings ?? 0) > FINDINGS_AS_NOISE;
-  const standing = lasting || (fired && question.again) || (long && question.startMs - (episode?.sinceMs ?? 0) > DAY_MS);
-  if (!standing) for (const { score, spread } of learned) learnPeak(evidence.noise, score / spread, long);
+  const standing =
+    lasting || (fired && question.again) || (long && question.startMs - (episode?.sinceMs ?? 0) > DAY_MS);
+  if (!standing)
+    for (const { score, spread } of learned) learnPeak(evidence.noise, score / spread, long || suspect);
   if (!standing && !suspect && !long) learnNoise(evidence, question, learned);
   return weighed;
 }
@@ -211,18 +236,30 @@ function learnNoise(evidence: Evidence, { size }: Question, pools: readonly Pool
 }
 
 /** This window alone, then with more and more of those before it, until that is enough. */
-function poolsOf({ pool, noise, episode }: Evidence, question: Question): { pools: Pooled[]; single: Limits } {
+function poolsOf(
+  { pool, noise, episode }: Evidence,
+  question: Question,
+): { pools: Pooled[]; single: Limits } {
   const { scale, thresholds, reference } = question;
   const pools: Pooled[] = [];
   const sum = [...question.sample];
-  const limits = noiseLimits(noise, question.startMs, question.size, reference === 'printed', episode === null);
+  const limits = noiseLimits(
+    noise,
+    question.startMs,
+    question.size,
+    reference === 'printed',
+    episode === null,
+  );
   let learned = limits.next().value;
   const floor = scale.mayBeSteady(sum) ? 0 : SAMPLING_LIMIT;
   const single = { ...learned, rise: Math.max(learned.rise, floor), fall: Math.max(learned.fall, floor) };
   for (let windows = 1, level = 0; ; ) {
     for (; level < levelOf(windows); level++) learned = limits.next().value;
     const score = scale.score(sum);
-    const limit = Math.max(score < 0 ? learned.fall : learned.rise, scale.mayBeSteady(sum) ? 0 : SAMPLING_LIMIT);
+    const limit = Math.max(
+      score < 0 ? learned.fall : learned.rise,
+      scale.mayBeSteady(sum) ? 0 : SAMPLING_LIMIT,
+    );
     const samplingLimit = Math.min(limit, SAMPLING_LIMIT);
     const full = windows >= MAX_POOL_WINDOWS;
     const thick = full || scale.scoreOfExcess(sum, thresholds.warn) >= samplingLimit;

@@ -12,6 +12,8 @@ const SCORES_TO_OVERRULE = 8;
 const PRIOR_SCORES = 24;
 /** For normal noise this gives about the same limit as the body does. With fewer scores, the tail is the last incident. */
 const TAIL = { share: 0.985, margin: 2, scores: 150 };
+/** Growth of this much a doubling is seen by chance, so it is not carried on to longer pools. */
+const CHANCE_GROWTH = 0.1;
 const SIZE = { memory: 500, prior: 8, clip: 3 };
 
 /** How many scores, and the mean of their sizes. */
@@ -38,7 +40,13 @@ export interface Limits {
 
 export function createNoise(): Noise {
   const bursts = { rise: createBursts(), fall: createBursts() };
-  return { levels: [], sides: { rise: createHistogram(), fall: createHistogram() }, bursts, all: [0, 0], bySize: {} };
+  return {
+    levels: [],
+    sides: { rise: createHistogram(), fall: createHistogram() },
+    bursts,
+    all: [0, 0],
+    bySize: {},
+  };
 }
 
 export function levelOf(windows: number): number {
@@ -71,15 +79,21 @@ export function learnSize({ all, bySize }: Noise, size: number, score: number): 
 }
 
 /** For single windows, then for pools of twice the size, and so on. With `assume`, unknown noise is sampling noise. */
-export function* noiseLimits(noise: Noise, startMs: number, size: number, assume: boolean, calm: boolean): Generator<Limits, never> {
+export function* noiseLimits(
+  noise: Noise,
+  startMs: number,
+  size: number,
+  assume: boolean,
+  calm: boolean,
+): Generator<Limits, never> {
   const { levels, sides, bursts } = noise;
   turnDay(bursts.rise, Math.floor(startMs / DAY_MS));
   turnDay(bursts.fall, Math.floor(startMs / DAY_MS));
   const [single] = levels;
   const known = single?.total >= (assume ? SCORES_TO_OVERRULE : SCORES_TO_LEARN);
   const body = known ? bodyLimit(single, bursts.rise.peaks.length) : assume ? SAMPLING_LIMIT : Infinity;
-  const rise = Math.max(tailLimit(sides.rise), burstLimit(bursts.rise, body, calm));
-  const fall = Math.max(tailLimit(sides.fall), burstLimit(bursts.fall, body, calm));
+  const [rise, fall] = [burstLimit(bursts.rise, body, calm), burstLimit(bursts.fall, body, calm)];
+  const [riseTail, fallTail] = [tailLimit(sides.rise), tailLimit(sides.fall)];
   const ofSize = known ? spreadOf(noise, size) : 1;
   const quartile = single ? quantile(single, 0.75) : 1;
   // In doublings. As a pool doubles, scores stay as they are if windows are independent, and grow by half a
@@ -87,11 +101,20 @@ export function* noiseLimits(noise: Noise, startMs: number, size: number, assume
   let growth = 0;
   for (let level = 1; ; level++) {
     const spread = ofSize * 2 ** growth;
-    yield { rise: rise * spread, fall: fall * spread, spread };
-    const trend = level > 1 ? (growth * level) / (level - 1) : assume ? 0 : 0.5;
+    // Pooling dilutes the tail of single windows, unless they move as one.
+    const diluted = 2 ** (growth - (level - 1) / 2);
+    yield {
+      rise: Math.max(rise, riseTail * diluted) * spread,
+      fall: Math.max(fall, fallTail * diluted) * spread,
+      spread,
+    };
+    const trend = level > 1 ? growth + Math.max(0, growth / (level - 1) - CHANCE_GROWTH) : assume ? 0 : 0.5;
     const scores = levels[level]?.total ?? 0;
     const seen = scores > 0 ? Math.log2(quantile(levels[level], 0.75) / quartile) : 0;
-    growth = Math.min(Math.max((scores * seen + PRIOR_SCORES * trend) / (scores + PRIOR_SCORES), 0), level / 2);
+    growth = Math.min(
+      Math.max((scores * seen + PRIOR_SCORES * trend) / (scores + PRIOR_SCORES), 0),
+      level / 2,
+    );
   }
 }
 
