@@ -5,9 +5,10 @@ x-sentinel: &sentinel
   build: .
   working_dir: /app/examples/flights
   init: true
-  environment:
+  environment: &addresses
     KAFKA_BROKERS: kafka:19092
     SCHEMA_REGISTRY_URL: http://schema-registry:8081
+    ALERTMANAGER_URL: http://alertmanager:9093
 
 services:
   kafka:
@@ -72,11 +73,50 @@ services:
     <<: *sentinel
     depends_on:
       producer: { condition: service_completed_successfully }
-    command: [run, -c, sentinel.compose.yaml]
+    command: [run, -c, sentinel.compose.yaml, --listen, "0.0.0.0:9464"]
+    ports: ["127.0.0.1:9464:9464"]
     restart: unless-stopped
     healthcheck:
-      # Healthy means that an instance is in the group. The exit status would speak of the data instead.
-      test: [CMD-SHELL, 'sentinel status -c sentinel.compose.yaml --json | grep -q ''"instances":[1-9]''']
+      test: [CMD, node, -e, "fetch('http://127.0.0.1:9464/readyz').then(({ ok }) => process.exit(+!ok))"]
       interval: 15s
-      timeout: 30s
+      timeout: 10s
+      start_period: 30s
+
+  alertmanager:
+    image: prom/alertmanager:v0.28.1
+    ports: ["127.0.0.1:9093:9093"]
+    healthcheck:
+      test: [CMD, wget, -q, --spider, "http://127.0.0.1:9093/-/ready"]
+      interval: 15s
+      timeout: 10s
+
+  pager:
+    <<: *sentinel
+    depends_on:
+      checker: { condition: service_started }
+      alertmanager: { condition: service_started }
+    command: [pager, -c, sentinel.compose.yaml, --listen, "0.0.0.0:9465"]
+    ports: ["127.0.0.1:9465:9465"]
+    restart: unless-stopped
+    healthcheck:
+      test: [CMD, node, -e, "fetch('http://127.0.0.1:9465/readyz').then(({ ok }) => process.exit(+!ok))"]
+      interval: 15s
+      timeout: 10s
+      start_period: 30s
+
+  dashboard:
+    <<: *sentinel
+    depends_on:
+      checker: { condition: service_started }
+    environment:
+      <<: *addresses
+      # A container cannot serve on its own loopback, and any other address needs a token.
+      SENTINEL_TOKEN: ${SENTINEL_TOKEN:-only-for-trying-things-out}
+    command: [serve, -c, sentinel.compose.yaml, --listen, "0.0.0.0:8080"]
+    ports: ["127.0.0.1:8080:8080"]
+    restart: unless-stopped
+    healthcheck:
+      test: [CMD, node, -e, "fetch('http://127.0.0.1:8080/healthz').then(({ ok }) => process.exit(+!ok))"]
+      interval: 15s
+      timeout: 10s
       start_period: 30s

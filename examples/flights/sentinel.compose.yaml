@@ -1,7 +1,8 @@
 # yaml-language-server: $schema=../../schemas/contract.schema.json
-# The tables of sentinel.yaml, on the Kafka and the schema registry of docker-compose.yml.
+# The tables of sentinel.yaml, on the Kafka, schema registry and Alertmanager of docker-compose.yml.
 kafka: { brokers: ["${KAFKA_BROKERS}"] }
 registry: { url: "${SCHEMA_REGISTRY_URL}" }
+notify: [{ alertmanager: "${ALERTMANAGER_URL}" }]
 name: flights
 timezone: America/New_York
 window: 1h

@@ -11,6 +11,8 @@ export interface Step {
   readonly parts: Parts;
   /** Of its last verdict. */
   readonly status: Status | undefined;
+  /** Every event so far has been committed. */
+  readonly committed: boolean;
   /** A run with `until` has finished the table. */
   readonly done: boolean;
 }

@@ -6,6 +6,7 @@ import { stringify } from 'yaml';
 import { ROOT } from '../../scripts/tools.mjs';
 import { folder } from '../codecs/files/support.ts';
 import { startRegistry } from '../runtime/schemas/registry-stand-in.ts';
+import { startWebhook } from '../sinks/stand-ins.ts';
 import { COMMAND, Command, killCommands, startSentinel } from '../support/cli.ts';
 import { kafkaBrokers } from '../support/kafka/index.ts';
 import { readYaml, services } from './compose.ts';
@@ -29,7 +30,7 @@ function layOut() {
   return home;
 }
 
-it.skipIf(!brokers)("runs the producer's and the checker's commands", async () => {
+it.skipIf(!brokers)("runs the producer's, the checker's and the pager's commands", async () => {
   onTestFinished(killCommands);
   const home = layOut();
   const env = {
@@ -37,18 +38,27 @@ it.skipIf(!brokers)("runs the producer's and the checker's commands", async () =
     PATH: `${home}${delimiter}${process.env.PATH}`,
     KAFKA_BROKERS: brokers.join(','),
     SCHEMA_REGISTRY_URL: (await startRegistry()).url,
+    ALERTMANAGER_URL: (await startWebhook()).url,
   };
   const options = { cwd: home, env };
   const produce = () =>
     new Command([...services.producer.entrypoint, ...services.producer.command], options).ended;
-  const health = async () =>
-    (await new Command(['sh', '-c', services.checker.healthcheck.test[1]], options).ended).status;
+  /** On a free loopback port, in place of the container's own. */
+  const start = async ({ command, healthcheck }) => {
+    const running = startSentinel(command.with(-1, '0'), options);
+    const { url } = await vi.waitUntil(() => running.logs().find((entry) => entry.url), { timeout: 60_000 });
+    const probe = healthcheck.test.slice(1).map((word) => word.replace(/http:[^']*\d/, url));
+    await vi.waitFor(async () => expect((await new Command(probe).ended).status).toBe(0), {
+      timeout: 60_000,
+      interval: 1000,
+    });
+    return running;
+  };
 
   expect(await produce()).toMatchObject({ status: 0, stdout: expect.stringContaining('18,216') });
   expect(await produce()).toMatchObject({ status: 0, stdout: '' });
-  expect(await health()).toBe(1);
-  const checker = startSentinel(services.checker.command, options);
+  const checker = await start(services.checker);
   await vi.waitFor(() => expect(checker.stdout).toMatch(/2013-02-08.*dep_time/), { timeout: 60_000 });
-  expect(await health()).toBe(0);
+  await (await start(services.pager)).stop();
   expect((await checker.stop()).status).toBe(1);
 });

@@ -71,6 +71,7 @@ export class CheckerTask implements Task {
     context.onStep?.({
       parts: this.parts,
       status: this.committer.lastVerdict?.status,
+      committed: (finished || drained) && !this.parts.outbox.hasEvents,
       done: result === 'done',
     });
     return result;

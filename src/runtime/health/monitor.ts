@@ -125,14 +125,14 @@ export class Monitor {
   }
 
   private noteStep(step: Step): void {
-    const { engine, outbox } = step.parts;
+    const { engine } = step.parts;
     const vitals = this.vitals.get(engine.table.name);
     if (!vitals) return;
     if (vitals.step?.parts !== step.parts) vitals.caughtUpThroughMs = null;
     vitals.step = step;
     vitals.steppedMs = this.context.now();
     this.unreported.add(engine.table.name);
-    if (outbox.hasEvents || !(step.done || isPastBackfill(step.parts))) return;
+    if (!step.committed || !(step.done || isPastBackfill(step.parts))) return;
     if (vitals.caughtUpThroughMs === null) this.alarm.ring();
     vitals.caughtUpThroughMs = Math.max(engine.closedThroughMs, Number.MIN_SAFE_INTEGER);
   }
