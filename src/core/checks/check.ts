@@ -29,6 +29,8 @@ export interface TableSetup {
   readonly calendar?: Calendar;
   readonly static: boolean;
   readonly key: readonly string[] | undefined;
+  /** Columns whose values may appear in a reason, and so in alerts. */
+  readonly showValues: ReadonlySet<string>;
   /** Stands for the table's windows and time column in a check's `identity`. */
   readonly timing: string;
   /** Has the scanner read a column, and returns the index of its vector. */

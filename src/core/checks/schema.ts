@@ -2,9 +2,10 @@
 import { z } from 'zod';
 import { type Change, createKnownFields, followFields, type KnownFields } from '../baselines/known-fields.ts';
 import { MAX_FIELDS, type WindowShapes, windowFields } from '../summaries/fields.ts';
-import { type Check, checkKind, type Finding } from './check.ts';
+import { type Check, checkKind, type Finding, type TableSetup } from './check.ts';
 import { amount, counted } from './wording.ts';
 
+const FIELD_NAME = /^[\p{L}_$]+\d{0,2}$/u;
 const LISTED_CHANGES = 5;
 
 export const schema = checkKind({
@@ -34,7 +35,13 @@ export const schema = checkKind({
         known.version = (changes[0]?.sighting ?? all).shape.version;
 
         const { conversions } = shapes;
-        const parts = changes.slice(0, LISTED_CHANGES).map((change) => describe(change, before));
+        // A page is about the columns that the contract names. Other names may be keys made of data.
+        const listed = changes.some(blinds)
+          ? changes.filter((each) => blinds(each) || isDeclared(each))
+          : changes;
+        const parts = listed
+          .slice(0, LISTED_CHANGES)
+          .map((change) => describe(withoutData(change, table), before));
         if (changes.length > parts.length) parts.push(`${amount(changes.length - parts.length)} more`);
         if (changes.length === 0) parts.push(`${counted(fields.size, 'field')}, no change`);
         if (conversions > 0) parts.push(`${counted(conversions, 'number')} arrived as text`);
@@ -59,6 +66,22 @@ export const schema = checkKind({
 
 function unjudged(reason: string): Finding {
   return { count: 0, value: null, reference: 0, outcome: 'unknown', reason };
+}
+
+function isDeclared({ sighting }: Change): boolean {
+  return sighting.shape.version !== null;
+}
+
+/** Without a schema, the keys of a nested object may be values, such as addresses or account numbers. */
+function withoutData(change: Change, table: TableSetup): Change {
+  const shown = (path: string): string => {
+    const [top, ...below] = path.split('.');
+    const isSafe =
+      table.names(path) || table.showValues.has(top) || below.every((key) => FIELD_NAME.test(key));
+    return isSafe || isDeclared(change) ? path : `${top}.*`;
+  };
+  const { path, kind, to } = change;
+  return { ...change, path: shown(path), to: kind === 'renamed' && to ? shown(to) : to };
 }
 
 function describe({ kind, path, was, to, sighting }: Change, before: string | null): string {

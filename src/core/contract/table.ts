@@ -98,6 +98,7 @@ export function buildTable(name: string, { contract, problems, resolvePath }: Su
     static: given.static,
     key: given.key,
     calendar: given.calendar ?? contract.calendar,
+    showValues: new Set(given.showValues),
     timing: JSON.stringify([size, timezone, time]),
     read(column, as, at) {
       mentions.push({ column, at: here(at) });
@@ -146,7 +147,7 @@ export function buildTable(name: string, { contract, problems, resolvePath }: Su
     keySchemaFile: given.keySchema === undefined ? undefined : resolvePath(given.keySchema),
     file: given.file,
     owner: given.owner ?? null,
-    showValues: new Set(given.showValues),
+    showValues: setup.showValues,
     static: given.static,
     gate: !given.static && (given.gate ?? contract.gate ?? false),
     rules: { time, timezone, graceMs: given.grace ?? contract.grace ?? 5 * MINUTE_MS },

@@ -24,6 +24,18 @@ function watcher(settings = {}) {
 }
 
 describe('schema', () => {
+  it('keeps the keys of a JSON map out of its reason, unless the column opts in', () => {
+    const reasonOf = (fields, settings) => {
+      const judge = watcher(settings);
+      judge(Array(20).fill(shape(null, { email: 'string' })));
+      return judge(Array(20).fill(shape(null, fields))).reason;
+    };
+    const grown = { email: 'string', 'owed.ann@example.com': 'number', 'address.zip': 'string' };
+    expect(reasonOf(grown)).toMatch(/^address\.zip appeared .*; owed\.\* appeared/);
+    expect(reasonOf(grown, { showValues: ['owed'] })).toContain('owed.ann@example.com');
+    expect(reasonOf({ 'owed.ann': 'number' })).toMatch(/^email vanished \([^)]*\); 1 more$/);
+  });
+
   it.each([
     [
       'appears',
