@@ -1,8 +1,9 @@
 /** Scans a table's files in their order. Large ones are read in a second thread while this one takes their blocks. */
 import { availableParallelism } from 'node:os';
-import { createBlock, type RowBlock, type ScanPlan } from '../../core/rows.ts';
+import type { RowBlock, ScanPlan } from '../../core/rows.ts';
 import { BlockWriter } from '../avro/block-writer.ts';
-import { BlockRing, type Parcel } from '../block-ring.ts';
+import { openParcel, type Parcel } from '../block-parcel.ts';
+import { release } from '../block-ring.ts';
 import { hearThread } from '../thread.ts';
 import type { TableFile } from './index.ts';
 import { isPipe } from './input.ts';
@@ -17,7 +18,7 @@ const THREAD_FILE_BYTES = 128 * 1024;
 export interface ScanOrder {
   readonly files: readonly { path: string; options: FileOptions }[];
   readonly plan: ScanPlan;
-  readonly memory: SharedArrayBuffer;
+  readonly taken: Int32Array;
 }
 
 export interface ScanReport {
@@ -31,7 +32,7 @@ export interface FileListeners {
   onBytes?(file: number, done: number): void;
 }
 
-export function paysForThread(files: readonly TableFile[]): boolean {
+function paysForThread(files: readonly TableFile[]): boolean {
   const bytes = files.reduce((sum, file) => sum + file.bytes, 0);
   const isLarge = bytes >= Math.max(THREAD_BYTES, files.length * THREAD_FILE_BYTES);
   return isLarge && availableParallelism() > 1 && !files.some(({ path }) => isPipe(path));
@@ -45,17 +46,20 @@ export async function scanFiles(
   inThread = paysForThread(files),
 ): Promise<void> {
   if (inThread) {
-    const ring = new BlockRing(createBlock(plan));
+    const taken = new Int32Array(new SharedArrayBuffer(4));
     const order: ScanOrder = {
       files: files.map(({ path, options }) => ({ path, options })),
       plan,
-      memory: ring.memory,
+      taken,
     };
     for await (const { file, done, parcel } of hearThread<ScanReport>(
       new URL('./scan-thread.ts', import.meta.url),
       order,
     )) {
-      if (parcel) onBlock(file, ring.take(parcel));
+      if (parcel) {
+        onBlock(file, openParcel(parcel));
+        release(taken);
+      }
       onBytes?.(file, done);
     }
     return;

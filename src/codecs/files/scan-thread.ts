@@ -7,15 +7,15 @@ import { openRowSource } from './formats.ts';
 import { scanRows } from './scan.ts';
 import type { ScanOrder, ScanReport } from './scan-files.ts';
 
-const { files, plan, memory }: ScanOrder = workerData;
+const { files, plan, taken }: ScanOrder = workerData;
 
 await serve<ScanReport>(async (post) => {
   const output = new BlockWriter(plan);
-  const ring = new BlockRing(output.block, memory);
+  const ring = new BlockRing(plan, taken);
   for (const [file, { path, options }] of files.entries()) {
     let done = 0;
     await scanRows(await openRowSource(path, options), options, output, {
-      onBlock: () => post({ file, done, parcel: ring.send() }),
+      onBlock: (block) => post({ file, done, parcel: ring.pack(block) }),
       onBytes: (bytes) => {
         done = bytes;
       },

@@ -39,7 +39,7 @@ it('gives the same blocks, progress and refusal from a thread', async () => {
       ? 'short'
       : `${row},13/01/2024 10:${10 + (row % 50)},"k,${row % 7}",${row % 3 ? '1.234' : 'big'}`,
   );
-  // Each row has a field of its own, so both ends have to forget shapes.
+  // The shape changes with every row.
   const json = lines(9000, (row) =>
     JSON.stringify({ id: row, size: row % 2 ? '2.5' : null, [`f${row >> 1}`]: 1 }),
   );
