@@ -71,7 +71,9 @@ function rowsBelow(schema: Schema, path: string): string[][] {
     ...anyOf.flatMap((form) => rowsBelow(form, path)),
     ...Object.keys(schema.properties ?? {}).flatMap((key) => rowsOf(schema, key, `${path}.${key}`)),
     ...(items ? rowsBelow(items as Schema, `${path}[]`) : []),
-    ...(typeof each === 'object' ? rowsBelow(each, `${path}.COLUMN`) : []),
+    ...(typeof each === 'object'
+      ? rowsBelow(each, `${path}.${path.startsWith('lineage.') ? 'NAME' : 'COLUMN'}`)
+      : []),
   ];
 }
 

@@ -9,6 +9,7 @@ import {
   type Scorecard,
   Scorer,
 } from '../../producers/estate/index.ts';
+import { REPORTS } from '../../producers/estate/reports.ts';
 import { openEmbeddedLog } from '../bus/embedded/index.ts';
 import { buildContract, type Contract } from '../core/contract/contract.ts';
 import type { SentinelEvent } from '../core/events.ts';
@@ -66,7 +67,14 @@ function contractOf({ contract }: Estate, shared: boolean): Contract {
     table,
     { ...settings, topic: shared ? `${name}.${table}` : table, gate: GATED.includes(table) },
   ]);
-  return buildContract({ ...contract, name, history: '1d', tables: Object.fromEntries(tables) });
+  const reports = Object.fromEntries(REPORTS.map(({ name, reads }) => [name, { reads }]));
+  return buildContract({
+    ...contract,
+    name,
+    history: '1d',
+    lineage: { reports },
+    tables: Object.fromEntries(tables),
+  });
 }
 
 function rerun({ settings }: Estate, { probabilities = {}, volumeWarn, arrearsScale }: DemoOptions): string {

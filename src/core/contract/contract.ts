@@ -1,4 +1,6 @@
 import { SentinelError } from '../errors.ts';
+import type { Lineage } from '../lineage/graph.ts';
+import { buildLineage } from '../lineage/settings.ts';
 import { DAY_MS } from '../time/zone.ts';
 import { buildPaging, type Paging, pagingProblems } from './notify.ts';
 import { pipelineProblems } from './pipeline.ts';
@@ -24,6 +26,7 @@ export interface Contract {
   readonly audit: ContractSettings['audit'];
   readonly historyMs: number;
   readonly paging: Paging;
+  readonly lineage: Lineage;
   readonly tables: ReadonlyMap<string, Table>;
   /** As it was given, for jobs that try an edited copy. */
   readonly input: unknown;
@@ -63,6 +66,7 @@ export function buildContract(
     ...pagingProblems(contract),
     ...pipelineProblems(contract.tables),
   );
+  const lineage = buildLineage(contract, problems);
   if (problems.length > 0) throw contractError(problems, locate);
   return {
     name: contract.name,
@@ -71,6 +75,7 @@ export function buildContract(
     topics: contract.topics,
     events: contract.events,
     paging: buildPaging(contract),
+    lineage,
     audit: contract.audit,
     historyMs: contract.history ?? 14 * DAY_MS,
     tables: new Map(tables.map((table) => [table.name, table])),

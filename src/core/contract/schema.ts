@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { CHECK_KINDS } from '../checks/registry.ts';
+import { lineageSettings } from '../lineage/settings.ts';
 import { auditSettings } from './audit.ts';
 import { calendarSettings } from './calendar.ts';
 import { kafkaSettings } from './kafka.ts';
@@ -135,6 +136,7 @@ const topKeys = {
   audit: auditSettings
     .prefault({})
     .describe('How releases are signed, and where the audit log of files is kept.'),
+  lineage: lineageSettings,
   history: duration.optional().describe('How far back a replay can go. Default 14d.'),
   ...inherited,
   tables: z
