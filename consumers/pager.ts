@@ -3,38 +3,45 @@ import type { Membership } from '../src/bus/port.ts';
 import { hasCode, SentinelError } from '../src/core/errors.ts';
 import { SECOND_MS } from '../src/core/time/zone.ts';
 import { rest } from '../src/runtime/alarm.ts';
-import { STUCK_MS } from '../src/runtime/health/monitor.ts';
+import { BrokerWatch, STUCK_MS } from '../src/runtime/health/broker-watch.ts';
 import { pagerGroup, pagerTopics } from '../src/runtime/state/topics.ts';
-import { type Supervision, sessionTimeoutMs } from '../src/runtime/supervisor.ts';
+import { allOrNone, type Supervision, sessionTimeoutMs } from '../src/runtime/supervisor.ts';
+import { OutageCaller } from '../src/sinks/outage.ts';
 import { type Duty, Shift } from '../src/sinks/shift.ts';
 
 const UNIT = 'pager';
 const STANDBY_POLL_MS = 250;
+const OUTAGE_POLL_MS = 5 * SECOND_MS;
 const LONGEST_BACKOFF_MS = 10 * SECOND_MS;
 
 export class Pager {
   /** The latest, also after it has ended. */
   shift: Shift | undefined;
   isInCharge = false;
+  private readonly brokers: BrokerWatch;
   private problem: string | undefined = 'It has not joined its group yet.';
 
   constructor(
     private readonly supervision: Supervision,
     private readonly duty: Duty,
-  ) {}
+  ) {
+    const { bus, contract, now } = supervision.context;
+    this.brokers = new BrokerWatch(bus, contract.topics.alert, now);
+  }
 
   /** Why it is not ready. A failing sink is no reason: a restart would not help, and the others are served. */
   problems(): string[] {
     const waitedMs = this.isInCharge && this.shift ? this.supervision.context.now() - this.shift.polledMs : 0;
-    return waitedMs > STUCK_MS
-      ? ['It cannot read the alerts. See the log.']
-      : this.problem
-        ? [this.problem]
-        : [];
+    const problem = waitedMs > STUCK_MS ? 'It cannot read the alerts. See the log.' : this.problem;
+    return [...this.brokers.problems(), ...(problem ? [problem] : [])];
   }
 
   runLive(): Promise<void> {
-    const { signal, log } = this.supervision;
+    return allOrNone(this.supervision, [(each) => this.page(each), (each) => this.watchBrokers(each)]);
+  }
+
+  private page(supervision: Supervision): Promise<void> {
+    const { signal, log } = supervision;
     return this.inGroup(async (membership) => {
       const isMine = (): boolean => membership.assigned().has(UNIT);
       for (let failures = 0; !signal.aborted; ) {
@@ -43,7 +50,7 @@ export class Pager {
             await this.takeCharge((shift) => {
               failures = 0;
               log.info('in charge of paging');
-              return shift.runLive(this.supervision, isMine);
+              return shift.runLive(supervision, isMine);
             });
           } else {
             this.problem = undefined;
@@ -60,6 +67,26 @@ export class Pager {
         }
       }
     });
+  }
+
+  /** An outage ends every membership, so the pager that speaks is the one that was in charge before it. */
+  private async watchBrokers({ signal, context }: Supervision): Promise<void> {
+    const { brokers, duty } = this;
+    let wasInCharge = false;
+    void brokers.run(signal, () => {
+      wasInCharge = this.isInCharge;
+    });
+    await Promise.all(
+      duty.sinks.map(async (sink) => {
+        const caller = new OutageCaller(sink, duty);
+        while (!signal.aborted) {
+          const isDown = (wasInCharge || this.isInCharge) && brokers.problems().length > 0;
+          const silences = [...(this.shift?.lookout.silences.values() ?? [])];
+          const waitMs = await caller.look(isDown ? brokers.answeredMs : undefined, context.now(), silences);
+          await rest(Math.max(waitMs, OUTAGE_POLL_MS), signal);
+        }
+      }),
+    );
   }
 
   /** It leaves a live pager in charge, but waits for one that was killed to drop out. */

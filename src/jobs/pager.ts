@@ -186,7 +186,6 @@ function testAlert({ contract, command }: Surroundings): PagerAlert {
   return {
     ...ownAlert(contract.name, 'test'),
     test: true,
-    table: contract.name,
     id: `${incident}/opened`,
     incident,
     state: 'opened',

@@ -10,6 +10,7 @@ import { appendNotes } from '../runtime/state/notes.ts';
 import { onCallTopics } from '../runtime/state/topics.ts';
 import type { Context } from '../runtime/task.ts';
 import { Lookout } from '../sinks/lookout.ts';
+import { OUTAGE_CHECK } from '../sinks/outage.ts';
 import type { Silence } from '../sinks/silences.ts';
 import { CHECKER_CHECKS } from '../sinks/watchdog.ts';
 import { type BusOptions, type ContractOptions, withContext } from './workspace.ts';
@@ -87,6 +88,7 @@ function requireSubject(contract: Contract, { table, check }: SilenceRequest): v
   const checks = [
     ...new Set(tables.flatMap((each) => each.checks.map(({ name }) => name))),
     ...CHECKER_CHECKS,
+    OUTAGE_CHECK,
   ];
   if (check !== undefined && !checks.some((name) => matchesAny([check], name)))
     throw usage(`No check of "${table}" matches "${check}". ${suggest(check, checks)}`);

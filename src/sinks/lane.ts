@@ -1,5 +1,4 @@
 /** One sink's queue, worked off in order and at the sink's own pace, so that no sink holds up another. */
-import { randomUUID } from 'node:crypto';
 import type { Logger } from 'pino';
 import { formatDuration, iso } from '../core/time/duration.ts';
 import { DAY_MS, MINUTE_MS } from '../core/time/zone.ts';
@@ -99,7 +98,8 @@ export class Lane {
     if (typeof attempt === 'string') this.queue.delete(message.id);
     if (attempt === 'skipped') return;
     const failure = attempt === 'sent' ? undefined : attempt;
-    const isRefused = failure?.status !== undefined && sink.driver.refuses(failure.status);
+    const outcome = sink.outcomeOf(failure);
+    const isRefused = failure !== undefined && outcome === 'refused';
     this.pace(failure, isRefused);
     if (!failure && message.kind === 'page' && sink.driver.repeat)
       this.standing.set(threadOf(message), message);
@@ -115,9 +115,7 @@ export class Lane {
         `${sink.name} refused a message: ${failure.problem}. ${next}`,
       );
     }
-    onDelivery(
-      deliveryOf(sink, message, failure ? (isRefused ? 'refused' : 'failed') : 'sent', now(), failure),
-    );
+    onDelivery(deliveryOf(sink, message, outcome, now(), failure));
   }
 
   private dueRepeats(): Page[] {
@@ -179,34 +177,4 @@ export function deliveryOf(
 
 function threadOf(message: Message): string {
   return message.kind === 'page' ? message.alert.incident : message.id;
-}
-
-/**
- * A lane keeps its queue when entries are reordered, since it goes by the sink's address. A sink with a new
- * address takes over the queue of one that has gone, so correcting a URL loses nothing.
- */
-export function openLanes(sinks: readonly Sink[], ledger: Ledger, options: LaneOptions): Lane[] {
-  const known = ledger.shelf<Pick<Sink, 'name' | 'service' | 'fingerprint'>>('sinks');
-  const free = new Map(known.entries);
-  const ids = new Map<Sink, string>();
-  for (const key of ['fingerprint', 'name', 'service'] as const) {
-    for (const sink of sinks.filter((each) => !ids.has(each))) {
-      const [id] = [...free].find(([, old]) => old.service === sink.service && old[key] === sink[key]) ?? [];
-      if (id !== undefined && free.delete(id)) ids.set(sink, id);
-    }
-  }
-  for (const [id, { name }] of free) {
-    const [queue, standing] = [ledger.shelf(`queue/${id}`), ledger.shelf(`standing/${id}`)];
-    const dropped = queue.entries.size;
-    if (dropped > 0)
-      options.log.warn({ sink: name, dropped }, 'dropping the queue of a sink that has left "notify"');
-    for (const shelf of [queue, standing]) for (const key of shelf.entries.keys()) shelf.delete(key);
-    known.delete(id);
-  }
-  return sinks.map((sink) => {
-    const { name, service, fingerprint } = sink;
-    const id = ids.get(sink) ?? randomUUID();
-    known.set(id, { name, service, fingerprint });
-    return new Lane(id, sink, ledger, options);
-  });
 }

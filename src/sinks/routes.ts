@@ -80,6 +80,11 @@ export class Sink {
     return this.attempt(nowMs, (access) => this.driver.repeat?.post(access, told, nowMs));
   }
 
+  outcomeOf(failure: Failure | undefined): 'sent' | 'failed' | 'refused' {
+    if (!failure) return 'sent';
+    return failure.status !== undefined && this.driver.refuses(failure.status) ? 'refused' : 'failed';
+  }
+
   private tell(page: Page): Told {
     return { ...page, story: storyOf(page, this.surroundings) };
   }

@@ -1,8 +1,11 @@
 /** A page in words, the same for every service: what broke, since when, what it affects, and what to run. */
+
+import { counted } from '../core/checks/wording.ts';
 import type { Contract } from '../core/contract/contract.ts';
+import type { Table } from '../core/contract/table.ts';
 import type { OffsetRange } from '../core/events.ts';
 import { iso } from '../core/time/duration.ts';
-import type { Zone } from '../core/time/zone.ts';
+import { SECOND_MS, type Zone } from '../core/time/zone.ts';
 import { gatedTopics } from '../runtime/state/topics.ts';
 import type { Page, PagerAlert } from './sink.ts';
 
@@ -29,8 +32,8 @@ export function storyOf({ alert, opening }: Pick<Page, 'alert' | 'opening'>, aro
   const table = contract.tables.get(alert.table);
   const timezone = table?.rules.timezone ?? contract.paging.timezone;
   const time = (at: string): string => clockText(at, table?.zone ?? contract.paging.zone, timezone);
-  const subject = alert.tables ? `${alert.name} checker` : alert.table;
-  const since = opening.start === opening.end && !opening.tables ? undefined : time(opening.start);
+  const subject = alert.table === '*' ? `Stream Sentinel (${alert.name})` : alert.table;
+  const since = opening.test || table?.static ? undefined : time(beginningOf(opening, table));
 
   if (alert.state === 'resolved') {
     const title = `RESOLVED ${subject}: ${checkText(opening)}`;
@@ -55,6 +58,7 @@ export function storyOf({ alert, opening }: Pick<Page, 'alert' | 'opening'>, aro
     ['Began with', opening.id !== alert.id && `${checkText(opening)}: ${opening.reason}`],
     ['Affects', !alert.test && effects(alert, contract).join(' ')],
     ...whereabouts(alert),
+    ['Ends', alert.severity === 'S2' && table && recovery(table)],
     ['Owner', alert.owner],
     ['Incident', alert.incident],
   ]);
@@ -89,6 +93,22 @@ function known(lines: readonly (readonly [string, string | false | null | undefi
   return lines.flatMap(([label, text]) => (text ? [[label, oneLine(text)] as const] : []));
 }
 
+/** A silence opens an incident before any window has closed, so there is nothing to replay yet. */
+function isSilence({ check, offsets, at, end }: PagerAlert): boolean {
+  return check === 'freshness' && offsets.length === 0 && at !== end;
+}
+
+/** A continuous table's `freshness` measures how many seconds ago its rows stopped. */
+function beginningOf(opening: PagerAlert, table: Table | undefined): string {
+  if (!isSilence(opening) || table?.schedule) return opening.start;
+  return iso(Date.parse(opening.at) - (opening.value ?? 0) * SECOND_MS);
+}
+
+function recovery({ clearAfter, static: isStatic }: Table): string {
+  if (clearAfter === Infinity) return 'only when someone releases the table';
+  return `by itself after ${isStatic ? 'a healthy load' : counted(clearAfter, 'healthy window')}`;
+}
+
 function effects(alert: PagerAlert, { tables }: Contract): string[] {
   if (alert.tables) {
     const gated = alert.tables.filter((name) => tables.get(name)?.gate);
@@ -118,11 +138,12 @@ function whereabouts(alert: PagerAlert): (readonly [string, string | undefined])
 
 function nextSteps(alert: PagerAlert, { command }: Surroundings): Line[] {
   if (alert.tables || alert.test) return [['Run next', alert.replay]];
-  // A silence opens an incident before any window has closed, so there is nothing to replay yet.
-  const isSilence = alert.offsets.length === 0 && alert.at !== alert.end;
   const ending = alert.severity === 'S3' ? 'resume' : 'release';
   return [
-    ['Run next', isSilence ? command('status') : alert.replay],
-    ['When it is fixed', command(ending, alert.table, '--why', 'what was fixed')],
+    ['Run next', isSilence(alert) ? command('status') : alert.replay],
+    [
+      alert.severity === 'S3' ? 'When it is fixed' : 'To end it now',
+      command(ending, alert.table, '--why', 'what was fixed'),
+    ],
   ];
 }

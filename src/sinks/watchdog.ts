@@ -1,5 +1,6 @@
 /** Raises the pager's own incidents: a checker that is dead, and one that is behind. Neither blames a feed. */
 import { counted } from '../core/checks/wording.ts';
+import { HEARTBEAT_MS } from '../core/contract/notify.ts';
 import { formatDuration, iso } from '../core/time/duration.ts';
 import type { Tracked } from './dispatcher.ts';
 import type { Heard } from './lookout.ts';
@@ -19,12 +20,13 @@ interface Trouble {
 export class Watchdog {
   private readonly troubles: readonly Trouble[];
   private nowMs: number;
+  private lookedMs = performance.now();
 
   /** Silence counts only from `startedMs`, so a checker that starts with the pager has time to speak. */
   constructor(
     private readonly around: Surroundings,
     beats: ReadonlyMap<string, Heard>,
-    startedMs: number,
+    private startedMs: number,
   ) {
     const { deadAfterMs, behindAfterMs } = around.contract.paging;
     this.nowMs = startedMs;
@@ -33,9 +35,9 @@ export class Watchdog {
       limitMs: deadAfterMs,
       of: (table) => {
         const beat = beats.get(table);
-        const forMs = this.nowMs - (beat?.heardMs ?? startedMs);
+        const forMs = this.nowMs - (beat?.heardMs ?? this.startedMs);
         if (deadAfterMs === undefined || (beat && forMs <= deadAfterMs)) return undefined;
-        return { forMs, isSure: this.nowMs - startedMs > deadAfterMs };
+        return { forMs, isSure: this.nowMs - this.startedMs > deadAfterMs };
       },
       reason: (tables, forMs) =>
         `no heartbeat for ${formatDuration(forMs)} from the checker of ${listed(tables)}; it is down or stuck`,
@@ -59,6 +61,9 @@ export class Watchdog {
   /** One incident covers all tables, since one dead instance has many. It ends when all of its tables are well. */
   look(nowMs: number, open: Iterable<Tracked>): PagerAlert[] {
     this.nowMs = nowMs;
+    // After the pager's own stall, as in a broker outage, the checker gets time to come back too.
+    if (performance.now() - this.lookedMs > HEARTBEAT_MS) this.startedMs = nowMs;
+    this.lookedMs = performance.now();
     const own = [...open].filter(({ alerts }) => alerts[0].tables);
     return this.troubles.flatMap((trouble) => {
       const last = own.find(({ alerts }) => alerts[0].check === trouble.check)?.alerts.at(-1);

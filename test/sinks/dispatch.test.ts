@@ -3,7 +3,10 @@ import { buildContract } from '../../src/core/contract/contract.ts';
 import { matchesAny } from '../../src/core/contract/notify.ts';
 import { HOUR_MS, MINUTE_MS } from '../../src/core/time/zone.ts';
 import { silence, silences, unsilence } from '../../src/index.ts';
+import { surroundingsOf } from '../../src/jobs/pager.ts';
 import { writeHeartbeats } from '../../src/runtime/health/heartbeat.ts';
+import { OutageCaller } from '../../src/sinks/outage.ts';
+import { sinksOf } from '../../src/sinks/routes.ts';
 import { quietedBy } from '../../src/sinks/silences.ts';
 import { startWebhook } from './stand-ins.ts';
 import { alertOf, deskOf, SOON, told } from './support.ts';
@@ -170,4 +173,18 @@ it('matches patterns', () => {
   expect(matching('a')).toEqual(['a', 'a*', '*a']);
   expect(matching('aba')).toEqual(['a*', '*a', 'a*a', '*b*', 'a*b*a']);
   expect(matching('c')).toEqual([]);
+});
+
+it('says once that the brokers are gone, and once that they are back', async () => {
+  const { hook, desk } = await hooked();
+  const around = surroundingsOf(desk.context().contract, {});
+  const [sink] = sinksOf(around);
+  const caller = new OutageCaller(sink, { ...around, sinks: [sink], onDelivery() {} });
+  hook.faults.push(500);
+  for (const minutes of [1, 4, 5, 6]) await caller.look(0, minutes * MINUTE_MS, []);
+  for (const minutes of [7, 8]) await caller.look(undefined, minutes * MINUTE_MS, []);
+  expect(hook.accepted).toMatchObject([
+    { check: 'brokers.down', state: 'opened', at: '1970-01-01T00:05:00.000Z' },
+    { state: 'resolved', incident: hook.accepted[0].incident },
+  ]);
 });

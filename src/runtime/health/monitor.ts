@@ -8,10 +8,9 @@ import { Alarm, rest } from '../alarm.ts';
 import { isBackfill, type Parts } from '../checker/parts.ts';
 import type { Supervision } from '../supervisor.ts';
 import type { Context, Step } from '../task.ts';
+import { BrokerWatch, STUCK_MS } from './broker-watch.ts';
 import { type Heartbeat, writeHeartbeats } from './heartbeat.ts';
 
-/** A table that has taken no step for this long is stuck. */
-export const STUCK_MS = 2 * HEARTBEAT_MS;
 /** Tables that catch up together share a heartbeat. */
 const GATHER_MS = 100;
 
@@ -38,11 +37,13 @@ export class Monitor {
   readonly context: Context;
   private readonly vitals: ReadonlyMap<string, Vitals>;
   private readonly unreported = new Set<string>();
+  private readonly brokers: BrokerWatch;
   private readonly alarm = new Alarm();
   private readonly memberships = new Map<string, Membership>();
 
   constructor(base: Context) {
     this.vitals = new Map([...base.contract.tables.keys()].map((table) => [table, new Vitals()]));
+    this.brokers = new BrokerWatch(base.bus, base.contract.topics.alert, base.now);
     this.context = {
       ...base,
       emit: (event) => {
@@ -71,15 +72,17 @@ export class Monitor {
   /** Why it is not ready. Being behind is no reason: it is at work. */
   problems(): string[] {
     if (this.memberships.size === 0) return ['It has not joined its group yet.'];
-    return this.owned().flatMap(([table, { step, steppedMs }]) => {
+    const ofTables = this.owned().flatMap(([table, { step, steppedMs }]) => {
       if (!step) return [`Table ${table} is being opened.`];
       return this.context.now() - steppedMs > STUCK_MS ? [`Table ${table} is stuck. See the log.`] : [];
     });
+    return [...this.brokers.problems(), ...ofTables];
   }
 
   /** Runs the work with a heartbeat beside it, and a last one after it. */
   async beatDuring({ log }: Supervision, work: () => Promise<void>): Promise<void> {
     const ended = new AbortController();
+    void this.brokers.run(ended.signal);
     const beating = (async () => {
       while (!ended.signal.aborted) {
         await this.alarm.sleep(HEARTBEAT_MS, ended.signal);
