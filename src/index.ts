@@ -2,12 +2,14 @@
 export type { Scorecard, ScoredIncident } from '../producers/estate/index.ts';
 export type { ProducedTable } from '../producers/files/index.ts';
 export type { Proposal, Score, ThresholdChange } from './core/backtest/budget.ts';
+export type { CheckWarmup } from './core/checks/warmup.ts';
 export type { ContractInput } from './core/contract/schema.ts';
 export type { AccidentName, SizeUnit } from './core/drill/accidents.ts';
 export type { Catch, DrilledAccident } from './core/drill/search.ts';
 export { type ErrorCode, SentinelError } from './core/errors.ts';
 export type * from './core/events.ts';
 export type { LintFinding } from './core/lint/rule.ts';
+export { type AcceptOptions, type AcceptResult, accept } from './jobs/accept.ts';
 export {
   type AuditExport,
   type AuditKeys,

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { Command, Option } from 'commander';
 import { DEFAULT_PROBABILITIES } from '../../producers/estate/settings.ts';
+import { addAcceptCommand } from './accept-flags.ts';
 import { addAuditCommands } from './audit-flags.ts';
 import { brokerList, collect, count, number, offsetRanges, share } from './flags.ts';
 import { addPagerCommands, listenOption } from './pager-flags.ts';
@@ -119,6 +120,7 @@ export function createProgram(): Command {
     .option('--dry-run', 'show what would happen')
     .action(async (table, flags) => (await commands()).releaseCommand(table, flags));
 
+  addAcceptCommand(onBus);
   addAuditCommands(program, brokers);
 
   onBus('doctor', 'test the connection, ACLs, topics and a sample of each table; changes nothing')

@@ -74,12 +74,24 @@ export async function acceptIn(context: Context, request: AcceptRequest): Promis
 
 function choose({ name, checks }: Table, { check, column }: AcceptRequest): readonly Check[] {
   const refuse = (what: string, known: (string | undefined)[], given: string): SentinelError =>
-    new SentinelError('usage', `${name} has no ${what} "${given}". ${suggest(given, [...new Set(known.flatMap((each) => each ?? []))])}`);
+    new SentinelError(
+      'usage',
+      `${name} has no ${what} "${given}". ${suggest(given, [...new Set(known.flatMap((each) => each ?? []))])}`,
+    );
   const ofKind = checks.filter((each) => check === undefined || each.name === check);
-  if (check !== undefined && ofKind.length === 0) throw refuse('check', checks.map((each) => each.name), check);
+  if (check !== undefined && ofKind.length === 0)
+    throw refuse(
+      'check',
+      checks.map((each) => each.name),
+      check,
+    );
   const chosen = ofKind.filter((each) => column === undefined || each.column === column);
   if (column !== undefined && chosen.length === 0)
-    throw refuse(`${check ?? 'check'} on column`, ofKind.map((each) => each.column), column);
+    throw refuse(
+      `${check ?? 'check'} on column`,
+      ofKind.map((each) => each.column),
+      column,
+    );
   return chosen;
 }
 

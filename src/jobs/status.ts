@@ -1,3 +1,4 @@
+import type { CheckWarmup } from '../core/checks/warmup.ts';
 import type { Table } from '../core/contract/table.ts';
 import type { CheckResult, Status } from '../core/events.ts';
 import { iso } from '../core/time/duration.ts';
@@ -44,6 +45,8 @@ export interface TableStatus {
   /** Offsets that the checker had not read at its last commit. Null if the topic does not exist. */
   lag: number | null;
   incidents: OpenIncident[];
+  /** The checks that are still learning. */
+  warmup: CheckWarmup[];
   gate: GateStatus | null;
 }
 
@@ -96,6 +99,7 @@ export async function statusIn(context: Context): Promise<EstateStatus> {
       judgedThrough: last && !table.static ? last.end : null,
       lag: behind?.reduce((sum, each) => sum + each, 0) ?? null,
       incidents,
+      warmup: last?.warmup ?? [],
       gate: table.gate ? await gateStatus(context, table) : null,
     });
   }

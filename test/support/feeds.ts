@@ -1,5 +1,6 @@
 /** Seeded feeds with the habits of real ones, judged from their summaries so that months take milliseconds. */
 import { Random } from '../../producers/estate/random.ts';
+import { idOf } from '../../src/core/checks/check.ts';
 import { buildContract, tableOf } from '../../src/core/contract/contract.ts';
 import { Judge } from '../../src/core/engine/judge.ts';
 import { OpenWindow } from '../../src/core/engine/open-window.ts';
@@ -73,10 +74,16 @@ export class Feed {
   }
 
   /** Also passes the state through JSON, as a restart does. */
-  accept(choice = {}) {
+  accept() {
     this.judge = new Judge(this.table, JSON.parse(JSON.stringify(this.judge.save())));
     const occasion = { id: 'accept', at: '', start: '', end: '', offsets: [] };
-    this.events.push(...this.judge.accept({ id: '1', who: 'me', why: 'meant', ...choice }, occasion, VOICE));
+    this.events.push(
+      ...this.judge.accept(
+        { id: '1', who: 'me', why: 'meant', checks: this.table.checks.map(idOf) },
+        occasion,
+        VOICE,
+      ),
+    );
   }
 
   private spread(latest, rows, startMs, endMs) {

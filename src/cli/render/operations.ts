@@ -1,4 +1,5 @@
 /** The views of `status` and `release`. */
+import { progressOf } from '../../core/checks/warmup.ts';
 import { counted } from '../../core/checks/wording.ts';
 import type { ReleaseResult } from '../../jobs/release.ts';
 import type { EstateStatus, GateStatus, HeldWindow, TableStatus } from '../../jobs/status.ts';
@@ -38,6 +39,7 @@ export function renderStatus({ name, instances, tables }: EstateStatus, options:
       ...renderGrid(style, TABLE_COLUMNS, rows),
     ],
     renderIncidents(style, tables),
+    renderWarmup(style, tables),
     ...tables.map(({ table, gate }) => (gate ? renderGate(style, table, gate) : [])),
   ]);
 }
@@ -54,6 +56,13 @@ function renderIncidents(style: Style, tables: readonly TableStatus[]): string[]
     ]),
   );
   return lines.length > 0 ? [style.heading('Open incidents'), ...lines] : [];
+}
+
+function renderWarmup(style: Style, tables: readonly TableStatus[]): string[] {
+  const lines = tables.flatMap(({ table, warmup }) =>
+    warmup.flatMap((each) => style.paragraph(`${clean(table)}, ${checkName(each)}: ${progressOf(each)}`)),
+  );
+  return lines.length > 0 ? [style.heading('Warming up'), ...lines] : [];
 }
 
 function renderGate(style: Style, table: string, gate: GateStatus): string[] {

@@ -1,7 +1,7 @@
 /** How a check that is still learning says so. */
 import { excuseWeekend } from '../baselines/first-weekend.ts';
 import type { Hours, Moment } from '../baselines/hours.ts';
-import type { Warmup } from '../events.ts';
+import type { CheckResult, Warmup } from '../events.ts';
 import { fires } from '../evidence/evidence.ts';
 import { DAY_MS, HOUR_MS } from '../time/zone.ts';
 import type { Finding } from './check.ts';
@@ -13,6 +13,22 @@ export const GROSS = 4;
 export function warmingUp(finding: Finding, have: number, need: number, unit: string): Finding {
   const warmup: Warmup = { have: Math.floor(Math.max(0, Math.min(have, need - 1))), need, unit };
   return { ...finding, reason: `${finding.reason}; warming up, ${progressOf(warmup)}`, warmup };
+}
+
+export type CheckWarmup = Pick<CheckResult, 'check' | 'column'> & Warmup;
+
+/** A check that had nothing to measure in this window is where it was `before`. */
+export function warmupsIn(
+  results: readonly CheckResult[],
+  before: readonly CheckWarmup[] = [],
+): CheckWarmup[] {
+  const warmups: CheckWarmup[] = [];
+  for (const { check, column, warmup, value } of results) {
+    if (warmup) warmups.push({ check, ...(column !== undefined && { column }), ...warmup });
+    else if (value === null)
+      warmups.push(...before.filter((each) => each.check === check && each.column === column).slice(0, 1));
+  }
+  return warmups;
 }
 
 export function progressOf({ have, need, unit }: Warmup): string {

@@ -1,5 +1,6 @@
 /** What is stored so that the same records can be booked the same way again. All of it is plain JSON. */
 import type { TimeRules } from '../contract/table.ts';
+import type { Acceptance } from './acceptance.ts';
 
 /** Everything that booking knows just before the record at `offset`. */
 export interface Cursor {
@@ -89,4 +90,5 @@ export interface Clearing {
 export type Interjection = { readonly atMs: number } & (
   | { readonly kind: 'silence'; readonly sinceMs: number; readonly untilMs: number }
   | ({ readonly kind: 'clear' } & Clearing)
+  | ({ readonly kind: 'accept' } & Acceptance)
 );

@@ -131,6 +131,19 @@ export class Incidents {
     ];
   }
 
+  /** Takes checks out of their incidents, and ends those that have no other. */
+  acquit(
+    ids: readonly string[],
+    resolution: string,
+    occasion: Occasion,
+    voice: Voice,
+  ): (Alert | QuarantineEvent)[] {
+    const open = this.open.filter(({ halt }) => !halt);
+    for (const incident of open) incident.culprits = incident.culprits.filter(({ id }) => !ids.includes(id));
+    const ended = open.filter(({ culprits }) => culprits.length === 0);
+    return this.resolve(new Map(ended.map((incident) => [incident, resolution])), occasion, voice);
+  }
+
   quarantine(
     action: QuarantineEvent['action'],
     reason: string,

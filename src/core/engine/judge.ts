@@ -8,6 +8,7 @@ import { actionsAt } from '../policy/actions.ts';
 import { outcomeAt, warns, worstSeverity } from '../policy/severity.ts';
 import { type Stance, severitiesInForce, stanceOf } from '../policy/stance.ts';
 import { iso } from '../time/duration.ts';
+import { type Acceptance, acceptNorms, nameOf } from './acceptance.ts';
 import type { Clearing } from './decisions.ts';
 import { type Incident, Incidents, type Judged, type Occasion, type Voice } from './incidents.ts';
 import type { OpenWindow } from './open-window.ts';
@@ -139,6 +140,29 @@ export class Judge {
 
   clear(clearing: Clearing, occasion: Occasion, voice: Voice): SentinelEvent[] {
     return this.incidents.clear(clearing, occasion, voice);
+  }
+
+  /** The notice also puts the step into the journal, where a replay finds it. */
+  accept({ who, why, checks }: Acceptance, occasion: Occasion, voice: Voice): SentinelEvent[] {
+    const accepted = acceptNorms(this.table.checks, this.memories, checks);
+    if (accepted.length === 0) return [];
+    const ids = accepted.map(idOf);
+    for (const memory of this.memories) if (ids.includes(memory.id)) memory.calm = ESCALATION_WINDOWS;
+    const { name, table } = voice.stamp;
+    const message = `${who} accepted the present ${accepted.map(nameOf).join(', ')} as the norm: ${why}`;
+    return [
+      { type: 'notice', id: `${occasion.id}/accepted`, name, table, code: 'accepted', message },
+      ...this.incidents.acquit(ids, `accepted by ${who}: ${why}`, occasion, voice),
+    ];
+  }
+
+  /** Lately, or in an incident that is still open. */
+  isFiring(check: Check): boolean {
+    const { id, calm } = this.memories[this.table.checks.indexOf(check)];
+    return (
+      calm < ESCALATION_WINDOWS ||
+      this.incidents.open.some(({ culprits }) => culprits.some((each) => each.id === id))
+    );
   }
 
   private statusOf(checks: readonly CheckResult[]): Status {

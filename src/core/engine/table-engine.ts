@@ -181,9 +181,11 @@ export class TableEngine {
     const at = iso(interjection.atMs);
     const voice = this.voice(backfill);
     const id = `${this.contract.name}/${name}/${at}/${interjection.kind}`;
-    if (interjection.kind === 'clear') {
+    if (interjection.kind !== 'silence') {
       const occasion = { id: `${id}/${interjection.id}`, at, start: at, end: at, offsets: [] };
-      return this.judge.clear(interjection, occasion, voice);
+      return interjection.kind === 'clear'
+        ? this.judge.clear(interjection, occasion, voice)
+        : this.judge.accept(interjection, occasion, voice);
     }
     const window = grid.indexOf(interjection.untilMs);
     const occasion = {

@@ -1,5 +1,7 @@
 /** Writes a table's events, journal, checkpoint, keys and group offsets in one transaction. */
+
 import type { Writer } from '../../bus/port.ts';
+import { warmupsIn } from '../../core/checks/warmup.ts';
 import type { SentinelEvent } from '../../core/events.ts';
 import { SECOND_MS } from '../../core/time/zone.ts';
 import { CommitLine } from '../commit-line.ts';
@@ -57,7 +59,7 @@ export class Committer {
       this.parts.outbox.publish(event);
       if (event.type !== 'verdict') continue;
       const { status, start, end } = event;
-      this.lastVerdict = { status, start, end };
+      this.lastVerdict = { status, start, end, warmup: warmupsIn(event.checks, this.lastVerdict?.warmup) };
     }
   }
 

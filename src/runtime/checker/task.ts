@@ -117,6 +117,10 @@ export class CheckerTask implements Task {
     for (const [at, feed] of parents.entries()) feed.take(parentsFetched[at]);
     for (const command of await commands.take(commandsFetched)) {
       this.parts.auditor.ledger.obey(command);
+      if (command.action === 'accept') {
+        const { id, atMs, who, why, checks } = command;
+        this.committer.publish(journal.interject({ kind: 'accept', id, atMs, who, why, checks }, false));
+      }
       if (command.action !== 'clear' && command.action !== 'resume') continue;
       const { id, atMs, who, why, incidents } = command;
       this.committer.publish(

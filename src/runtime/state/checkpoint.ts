@@ -1,4 +1,5 @@
 import type { Bus } from '../../bus/port.ts';
+import type { CheckWarmup } from '../../core/checks/warmup.ts';
 import type { Contract } from '../../core/contract/contract.ts';
 import type { Table } from '../../core/contract/table.ts';
 import type { CloserState } from '../../core/engine/closer.ts';
@@ -21,7 +22,7 @@ export interface Checkpoint {
   readonly audit?: LedgerState;
   /** Columns that were once found in the topic's schema. If one vanishes later, that is a finding and no error. */
   readonly verified: readonly string[];
-  readonly lastVerdict: Pick<Verdict, 'status' | 'start' | 'end'> | null;
+  readonly lastVerdict: (Pick<Verdict, 'status' | 'start' | 'end'> & { warmup?: CheckWarmup[] }) | null;
   /** What a static table held when it was last judged, and how many such verdicts it has had. */
   readonly judgedContents: string | null;
   readonly revisions: number;

@@ -12,6 +12,7 @@ import { commandTopic } from './topics.ts';
 
 export type Request = { readonly table: string; readonly who: string; readonly why: string } & (
   | { readonly action: 'clear' | 'resume'; readonly incidents?: readonly string[] }
+  | { readonly action: 'accept'; readonly checks: readonly string[] }
   | { readonly action: 'seal' }
   | { readonly action: 'rollback'; readonly to: TrustedRelease }
   /** It has been published already. Only the table's checker may add it to the audit chain. */
