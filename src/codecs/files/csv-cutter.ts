@@ -1,4 +1,4 @@
-/** Finds the cells of a CSV line in place. */
+/** Finds the cells of a CSV row in place. */
 import { Lines } from './text-file.ts';
 
 const QUOTE = 0x22;
@@ -34,12 +34,18 @@ export class CellCutter {
     this.quoteAt = this.markAt = -1;
   }
 
-  /** The number of cells in the current line, or 0 if it takes a parser to tell. */
+  /** The number of cells in the row, or 0 if it takes a parser to tell. The current line grows to hold the row. */
   cut(): number {
-    const { chars, start, end } = this.lines;
+    const { lines } = this;
+    const { chars, start, end, number } = lines;
     if (this.quoteAt < start) this.quoteAt = search(chars, '"', start);
     this.hasQuotes = this.quoteAt < end;
     this.width = !this.hasQuotes ? this.cutPlain() : this.isPadded ? 0 : this.cutQuoted();
+    if (this.width === 0 && lines.number !== number) {
+      lines.stepBack(number);
+      lines.next();
+      this.markAt = -1;
+    }
     return this.width;
   }
 
@@ -85,14 +91,21 @@ export class CellCutter {
 
   private cutQuoted(): number {
     const { starts, ends, escapes, mark } = this;
-    const { bytes, chars, start, end } = this.lines;
+    const { bytes, chars, start } = this.lines;
+    let { end } = this.lines;
     for (let cell = 0, from = start; cell < starts.length; cell++) {
       let to: number;
       escapes[cell] = 0;
       if (from < end && bytes[from] === QUOTE) {
         to = search(chars, '"', from + 1) + 1;
-        for (; to < end && bytes[to] === QUOTE; to = search(chars, '"', to + 1) + 1) escapes[cell] = 1;
-        if (to > end || (to < end && !this.isMarkAt(to))) return 0;
+        for (; to < chars.length && bytes[to] === QUOTE; to = search(chars, '"', to + 1) + 1)
+          escapes[cell] = 1;
+        if (to > chars.length) return 0;
+        if (to > end) {
+          this.lines.extendOver(to - 1);
+          end = this.lines.end;
+        }
+        if (to < end && !this.isMarkAt(to)) return 0;
         starts[cell] = from + 1;
         ends[cell] = to - 1;
       } else {

@@ -1,6 +1,6 @@
 /**
- * CSV and TSV. The cells of a row on one line are found in place, so that none costs a string. Papa Parse reads
- * the rest: rows that run over several lines, and those with stray quotes.
+ * CSV and TSV. The cells of a row are found in place, so that none costs a string. Papa Parse reads the rest: rows
+ * with stray or padded quotes, and those whose quote is still open where a chunk ends.
  */
 import { basename } from 'node:path';
 import Papa from 'papaparse';

@@ -24,20 +24,26 @@ export function plainNumberText(text: string, mark: DecimalMark): string | undef
   return `${sign === '' || sign === '+' ? '' : '-'}${digits}${fraction ? `.${fraction}` : ''}${exponent}`;
 }
 
+/** A cell is tried with each mark in turn. */
+const latest = { text: '', bare: '' };
+
 /** Without what a spreadsheet's cell format adds. */
 function undecorated(text: string): string {
-  return text
+  if (text === latest.text) return latest.bare;
+  latest.text = text;
+  latest.bare = text
     .replace(/[\uff01-\uff5e]+/g, (fullWidth) => fullWidth.normalize('NFKC'))
     .trim()
     .replace(CURRENCY, '$1')
     .replace(ACCOUNTING_MINUS, '-$1$2');
+  return latest.bare;
 }
 
 /**
- * The common case without a pattern: a minus, digits and a decimal point. NaN for anything else, for a whole
- * number of over 15 digits, and for a point that may mark thousands.
+ * The common case without a pattern: a minus, digits and a decimal mark. NaN for anything else, for a whole
+ * number of over 15 digits, and for a mark that may part thousands. With no `mark`, either will do.
  */
-export function simpleNumber(bytes: Buffer, from: number, to: number, allowPoint: boolean): number {
+export function simpleNumber(bytes: Buffer, from: number, to: number, mark?: DecimalMark | 'none'): number {
   const first = bytes[from] === 0x2d ? from + 1 : from;
   if (first >= to || to - from > LONGEST_NUMBER_CHARS) return Number.NaN;
   let digits = 0;
@@ -45,7 +51,7 @@ export function simpleNumber(bytes: Buffer, from: number, to: number, allowPoint
   for (let at = first; at < to; at++) {
     const digit = bytes[at] - 0x30;
     if (digit >>> 0 <= 9) digits = digits * 10 + digit;
-    else if (digit === -2 && allowPoint && point === to && at > first) point = at;
+    else if (point === to && at > first && isMark(bytes[at], mark, at === to - 1)) point = at;
     else return Number.NaN;
   }
   if (to - point === 4 && point - first <= 3 && bytes[first] !== 0x30) return Number.NaN;
@@ -56,8 +62,12 @@ export function simpleNumber(bytes: Buffer, from: number, to: number, allowPoint
   return first > from ? -size : size;
 }
 
+function isMark(byte: number, mark: DecimalMark | 'none' | undefined, isLast: boolean): boolean {
+  return byte === 0x2e ? (mark ?? '.') === '.' : byte === 0x2c && !isLast && (mark ?? ',') === ',';
+}
+
 /** The number, if it is up to 15 plain digits with at most a minus and is not padded with zeros. Else NaN. */
 export function plainInteger({ bytes, from, to }: Span): number {
   const isPadded = bytes[bytes[from] === 0x2d ? from + 1 : from] === 0x30 && to - from > 1;
-  return isPadded ? Number.NaN : simpleNumber(bytes, from, to, false);
+  return isPadded ? Number.NaN : simpleNumber(bytes, from, to, 'none');
 }

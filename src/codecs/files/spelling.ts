@@ -67,7 +67,7 @@ export class Spelling {
 
   /** These two read only the usual spellings. NaN says that `number` or `time` has to be asked. */
   usualNumber({ bytes, from, to }: Span): number {
-    return simpleNumber(bytes, from, to, this.options.decimal !== ',');
+    return simpleNumber(bytes, from, to, this.options.decimal);
   }
 
   usualTime(span: Span): number {
@@ -76,7 +76,7 @@ export class Spelling {
 
   /** NaN when the text is no number. */
   number(text: string, line: number): number {
-    const simple = simpleNumber(ascii, 0, toAscii(text), this.options.decimal !== ',');
+    const simple = simpleNumber(ascii, 0, toAscii(text), this.options.decimal);
     return Number.isNaN(simple) ? Number(this.plainNumber(text, line)) : simple;
   }
 

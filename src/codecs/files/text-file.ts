@@ -60,10 +60,17 @@ export class Lines {
     return true;
   }
 
-  /** So that `next` gives this line again. */
-  stepBack(): void {
+  /** Takes the following lines into the current one, until it holds this place. */
+  extendOver(at: number): void {
+    const { start } = this;
+    while (this.after <= at) this.next();
+    this.start = start;
+  }
+
+  /** So that `next` gives this line again. `number` is the one that it started on. */
+  stepBack(number = this.number): void {
     this.after = this.start;
-    this.number--;
+    this.number = number - 1;
   }
 
   current(): string {
