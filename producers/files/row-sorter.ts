@@ -91,7 +91,10 @@ class DiskRun extends Run {
 }
 
 export class RowSorter {
-  private readonly entries = new ByteWriter();
+  /** An entry is written here, between `begin` and `end`. */
+  readonly entries = new ByteWriter();
+  /** Of the entries in memory that have been ended. */
+  private filled = 0;
   private latestMs = -Infinity;
   private isInOrder = true;
   private readonly runs: Run[] = [];
@@ -101,38 +104,39 @@ export class RowSorter {
 
   constructor(private readonly runBytes = RUN_BYTES) {}
 
-  /** Copies the bytes. */
-  add(timeMs: number, bytes: Uint8Array): void {
-    const { length } = bytes;
-    const { entries } = this;
-    if (entries.at > 0 && entries.at + HEAD_BYTES + length > this.runBytes) this.spill();
+  /** Returns where the entry's bytes start. One that was begun and not ended is dropped. */
+  begin(): number {
+    if (this.filled >= this.runBytes) this.spill();
+    const { entries, filled } = this;
+    entries.at = filled;
+    // Growing step by step would copy it again and again, while memory that is never touched costs nothing.
+    entries.reserve(filled > PAGE_BYTES ? this.runBytes - filled + PAGE_BYTES : HEAD_BYTES);
+    entries.at += HEAD_BYTES;
+    return entries.at;
+  }
+
+  end(timeMs: number): void {
+    const { entries, filled } = this;
     if (timeMs < this.latestMs) this.isInOrder = false;
     this.latestMs = timeMs;
-    // Growing step by step would copy it again and again, while memory that is never touched costs nothing.
-    entries.reserve(
-      entries.at > PAGE_BYTES
-        ? Math.max(this.runBytes - entries.at, HEAD_BYTES + length)
-        : HEAD_BYTES + length,
-    );
-    entries.double(timeMs);
-    entries.view.setInt32(entries.at, HEAD_BYTES + length);
-    entries.at += 4;
-    entries.copy(bytes);
+    entries.view.setFloat64(filled, timeMs, true);
+    entries.view.setInt32(filled + 8, entries.at - filled);
+    this.filled = entries.at;
   }
 
   mark(): void {
-    this.marked = { runs: this.runs.length, bytes: this.entries.at };
+    this.marked = { runs: this.runs.length, bytes: this.filled };
   }
 
   dropSinceMark(): void {
     this.runs.length = this.marked.runs;
-    this.entries.at = this.marked.bytes;
+    this.filled = this.marked.bytes;
   }
 
-  /** Call once, after the last `add`. */
+  /** Call once, after the last `end`. */
   *sorted(): Generator<SortedRow> {
     // A sorted list is already a heap.
-    const heap = [...this.runs, this.memoryRun(0, this.entries.at)].filter((run) => run.next()).sort(compare);
+    const heap = [...this.runs, this.memoryRun(0, this.filled)].filter((run) => run.next()).sort(compare);
     while (heap.length > 0) {
       yield heap[0];
       if (!heap[0].next()) {
@@ -167,13 +171,13 @@ export class RowSorter {
   }
 
   private spill(): void {
-    const { entries, marked } = this;
+    const { marked } = this;
     if (marked.bytes > 0) {
       this.writeRun(0, marked.bytes);
       this.marked = { runs: this.runs.length, bytes: 0 };
     }
-    this.writeRun(marked.bytes, entries.at);
-    entries.at = 0;
+    this.writeRun(marked.bytes, this.filled);
+    this.filled = 0;
     this.isInOrder = true;
     this.latestMs = -Infinity;
   }

@@ -8,7 +8,10 @@ import { plainDecimal } from '../../src/codecs/plain-decimal.ts';
 import { viewOf } from '../../src/codecs/view.ts';
 import type { Place } from './place.ts';
 
-type Target = 'string' | 'int' | 'long' | 'double' | 'millis' | 'other';
+type Target = 'string' | 'int' | 'long' | 'double' | 'millis' | 'enum' | 'other';
+
+/** More are found faster by their string. */
+const SEARCHED_SYMBOLS = 16;
 
 export class SpanWriter {
   private readonly target: Target;
@@ -16,6 +19,7 @@ export class SpanWriter {
   private readonly nullIndex: number;
   private readonly valueIndex: number;
   private readonly spelling: Spelling;
+  private readonly symbols: readonly Buffer[];
 
   constructor(
     type: AvroType,
@@ -25,7 +29,10 @@ export class SpanWriter {
     const branches = branchesOf(type);
     this.nullIndex = branches.length === 2 ? branches.findIndex(({ kind }) => kind === 'null') : -1;
     this.valueIndex = this.nullIndex < 0 ? -1 : 1 - this.nullIndex;
-    this.target = targetOf(this.valueIndex < 0 ? type : branches[this.valueIndex], place);
+    const sole = this.valueIndex < 0 ? type : branches[this.valueIndex];
+    this.target = targetOf(sole, place);
+    this.symbols =
+      sole.kind === 'enum' && this.target === 'enum' ? sole.symbols.map((symbol) => Buffer.from(symbol)) : [];
     this.spelling = place.spelling;
   }
 
@@ -60,6 +67,8 @@ export class SpanWriter {
           : plainDecimal(span.bytes, span.from, span.to);
       case 'millis':
         return found === NUMERAL ? Number.NaN : this.spelling.usualTime(span);
+      case 'enum':
+        return found === TEXT ? span.indexIn(this.symbols) : Number.NaN;
       case 'other':
         return Number.NaN;
       default:
@@ -74,6 +83,7 @@ export class SpanWriter {
 
 function targetOf(type: AvroType, place: Place): Target {
   if (type.kind === 'string' || type.kind === 'double') return type.kind;
+  if (type.kind === 'enum') return type.symbols.length <= SEARCHED_SYMBOLS ? 'enum' : 'other';
   if (type.kind !== 'int' && type.kind !== 'long') return 'other';
   const { logical } = type;
   if (logical)

@@ -1,6 +1,6 @@
 /** Puts a table's rows into the sorter as finished keys and Avro bodies. */
 import { compileReader, type RowReader } from '../../src/codecs/avro/compile.ts';
-import { ByteWriter } from '../../src/codecs/files/byte-writer.ts';
+import type { ByteWriter } from '../../src/codecs/files/byte-writer.ts';
 import { cellText } from '../../src/codecs/files/cells.ts';
 import { fileError, type RowCursor } from '../../src/codecs/files/source.ts';
 import { TEXT, WHOLE } from '../../src/codecs/files/span.ts';
@@ -60,35 +60,38 @@ export class Stager {
       ? await openTimeline(source, timeReader(root, time, table.plan.timezone), isSound)
       : () => (table.static ? STATIC : UNTIMED);
     const { type, number, isOwn } = this.schemas.choose(source);
-    const out = new ByteWriter();
+    const out = sorter.entries;
     const encoder = isOwn ? undefined : new RowEncoder(type, root, out);
     const schemaName = table.schemaFile ?? 'the schema inferred before the file changed';
     let decode: RowReader | undefined;
     const writeKey = keyWriter(root, table.key ?? [], out);
-    out.view.setInt32(STAGED.table, index);
 
     return (row) => {
-      out.at = STAGED.key;
+      const start = sorter.begin();
+      const keyStart = start + STAGED.key;
+      out.reserve(STAGED.key);
+      out.at = keyStart;
       const hasKey = !row.fault && writeKey(row);
-      if (!hasKey) out.at = STAGED.key;
-      out.view.setInt32(STAGED.schema, row.fault ? -1 : number);
-      out.view.setInt32(STAGED.keyLength, hasKey ? out.at - STAGED.key : -1);
+      if (!hasKey) out.at = keyStart;
+      out.view.setInt32(start + STAGED.table, index);
+      out.view.setInt32(start + STAGED.schema, row.fault ? -1 : number);
+      out.view.setInt32(start + STAGED.keyLength, hasKey ? out.at - keyStart : -1);
       if (row.fault) {
         out.utf8(row.raw());
         // Text can happen to be sound unframed Avro. With a byte left over it cannot.
         decode ??= compileReader(type, []);
-        if (decode(out.bytes, STAGED.key, out.at, 0) === undefined) out.utf8('\n');
+        if (decode(out.bytes, keyStart, out.at, 0) === undefined) out.utf8('\n');
       } else if (encoder) encoder.encode(row, schemaName);
       else if (row.body) out.copyPart(viewOf(row.body.bytes), row.body.from, row.body.to);
-      if (out.at > LARGEST_ROW_BYTES) {
+      if (out.at - start > LARGEST_ROW_BYTES) {
         throw fileError(
           source,
           row.line,
-          `the row takes ${out.at} bytes, over the limit of 1 MB. Shorten it.`,
+          `the row takes ${out.at - start} bytes, over the limit of 1 MB. Shorten it.`,
         );
       }
       const timeMs = sendTimeOf(row);
-      sorter.add(timeMs, out.written());
+      sorter.end(timeMs);
       if (timeMs > UNTIMED) {
         staged.earliestMs = Math.min(staged.earliestMs, timeMs);
         staged.latestMs = Math.max(staged.latestMs, timeMs);

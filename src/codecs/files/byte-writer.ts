@@ -128,11 +128,17 @@ export class ByteWriter {
     }
     this.reserve(to - from);
     const { view } = this;
-    let { at } = this;
-    let next = from;
-    for (; next + 4 <= to; next += 4, at += 4) view.setInt32(at, source.getInt32(next, true), true);
-    for (; next < to; next++) view.setUint8(at++, source.getUint8(next));
-    this.at = at;
+    const shift = this.at - from;
+    this.at += to - from;
+    if (to - from < 4) {
+      for (let next = from; next < to; next++) view.setUint8(next + shift, source.getUint8(next));
+      return;
+    }
+    // The last word may overlap the one before it.
+    const last = to - 4;
+    for (let next = from; next < last; next += 4)
+      view.setInt32(next + shift, source.getInt32(next, true), true);
+    view.setInt32(last + shift, source.getInt32(last, true), true);
   }
 
   private shortAscii(text: string): boolean {

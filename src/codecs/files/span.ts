@@ -31,7 +31,7 @@ export class Span {
   text(from: number, to: number): number {
     this.from = from;
     this.to = to;
-    return this.nullTexts.length > 0 && this.isNullText() ? NOTHING : TEXT;
+    return this.nullTexts.length > 0 && this.indexIn(this.nullTexts) >= 0 ? NOTHING : TEXT;
   }
 
   number(from: number, to: number, isWhole: boolean): number {
@@ -57,10 +57,11 @@ export class Span {
     return ((this.bytes[this.from] | 0x20) - 0x61) >>> 0 < 26;
   }
 
-  private isNullText(): boolean {
+  /** NaN when it is none of them. */
+  indexIn(texts: readonly Buffer[]): number {
     const { bytes, from, to } = this;
-    for (const text of this.nullTexts)
-      if (text.length === to - from && startsWith(bytes, from, text)) return true;
-    return false;
+    for (let at = 0; at < texts.length; at++)
+      if (texts[at].length === to - from && startsWith(bytes, from, texts[at])) return at;
+    return Number.NaN;
   }
 }

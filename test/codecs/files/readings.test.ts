@@ -24,3 +24,11 @@ it.each([
   expect(rows[1]).toEqual(rows[0]);
   expect(new Set(rows.flat()).size).toBe(3);
 });
+
+it('finds a quoted cell over several lines wherever a chunk ends, and counts its lines', async () => {
+  const rows = Array.from({ length: 9000 }, (_, row) => [`é "${row}"\r\n\n${'x'.repeat(row % 13)}`, row]);
+  const text = rows.map(([note, row]) => `"${note.replaceAll('"', '""')}",${row}\r\n`).join('');
+  const found = await read(save(`note,n\r\n${text}`), planOf(['note:value', 'n:value']));
+  expect(found.rows).toEqual(rows);
+  expect(found.lines).toEqual(rows.map((_, row) => 2 + 3 * row));
+});

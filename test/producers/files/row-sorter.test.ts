@@ -6,6 +6,12 @@ import { folder, refusal } from '../../codecs/files/support.ts';
 
 afterEach(() => vi.unstubAllEnvs());
 
+function put(sorter, timeMs, bytes) {
+  sorter.begin();
+  sorter.entries.copy(bytes);
+  sorter.end(timeMs);
+}
+
 it('sorts stably, whatever the size of a run', () => {
   const time = fc.oneof(fc.integer({ min: -5, max: 5 }), fc.constant(-Infinity));
   const length = fc.oneof({ arbitrary: fc.nat(40), weight: 9 }, { arbitrary: fc.nat(200_000), weight: 1 });
@@ -14,7 +20,7 @@ it('sorts stably, whatever the size of a run', () => {
     fc.property(fc.array(fc.tuple(time, length), { size: 'medium' }), runBytes, (entries, limit) => {
       const rows = entries.map(([timeMs, size], at) => ({ timeMs, text: `${at}`.padEnd(size, 'abc') }));
       const sorter = new RowSorter(limit);
-      for (const { timeMs, text } of rows) sorter.add(timeMs, Buffer.from(text));
+      for (const { timeMs, text } of rows) put(sorter, timeMs, Buffer.from(text));
       const sorted = Array.from(sorter.sorted(), ({ timeMs, bytes, from, to }) => ({
         timeMs,
         text: bytes.toString('utf8', from, to),
@@ -28,7 +34,7 @@ it('sorts stably, whatever the size of a run', () => {
 
 function spill() {
   const sorter = new RowSorter(1);
-  for (const timeMs of [2, 1]) sorter.add(timeMs, Buffer.of(timeMs));
+  for (const timeMs of [2, 1]) put(sorter, timeMs, Buffer.of(timeMs));
   return sorter;
 }
 
@@ -50,7 +56,7 @@ it('drops what was added since the mark, whether or not it has gone to disk', ()
   fc.assert(
     fc.property(times, times, times, fc.constantFrom(1, 50, 1e6), (before, dropped, after, limit) => {
       const sorter = new RowSorter(limit);
-      const add = (list, tag) => list.map((timeMs) => sorter.add(timeMs, Buffer.of(tag)) ?? [timeMs, tag]);
+      const add = (list, tag) => list.map((timeMs) => put(sorter, timeMs, Buffer.of(tag)) ?? [timeMs, tag]);
       const kept = add(before, 0);
       sorter.mark();
       add(dropped, 1);
