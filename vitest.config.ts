@@ -15,6 +15,7 @@ export default defineConfig({
         resolve: {
           alias: {
             'stream-sentinel/testing': fileURLToPath(new URL('src/testing/index.ts', import.meta.url)),
+            'stream-sentinel': fileURLToPath(new URL('src/index.ts', import.meta.url)),
           },
         },
         test: {

@@ -26,6 +26,16 @@ export interface CheckResult {
   buckets?: BucketChart;
   /** Only while the check is still learning. */
   warmup?: Warmup;
+  /** The condition that limits it to some rows, and the columns that split it. */
+  where?: string;
+  by?: string[];
+  /** Up to 10 of the segments that fired, worst first. The figures above are the whole window's. */
+  segments?: SegmentResult[];
+}
+
+export interface SegmentResult extends Pick<CheckResult, 'count' | 'value' | 'reference' | 'outcome'> {
+  /** Such as `region=north, type=shop`. */
+  segment: string;
 }
 
 /** Each is [low, high] in the unit of `value`. */
@@ -113,6 +123,14 @@ export interface Alert
   severity: 'S2' | 'S3';
   /** When it happened: the end of the window that decided it, or the clock if none did. */
   at: string;
+  where?: string;
+  /** The segments and the partitions that account for it. Absent if it is spread evenly. */
+  segments?: string[];
+  partitions?: number[];
+  /** Up to 5 records to look at. */
+  examples?: { partition: number; offset: string }[];
+  /** The other checks that broke in the same window, and share the incident. */
+  related?: { check: string; column?: string }[];
   /** Why a resolved incident ended. */
   resolution?: string;
   /** A command that judges the window again. */

@@ -2,6 +2,7 @@ import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { scanFiles, type TableFile } from '../codecs/files/index.ts';
 import { type Contract, tableOf } from '../core/contract/contract.ts';
 import { planOf, type Table } from '../core/contract/table.ts';
+import { newsOf } from '../core/counts/parent.ts';
 import { freshScript } from '../core/engine/decisions.ts';
 import { StraySurvey } from '../core/engine/stray-survey.ts';
 import { TableEngine } from '../core/engine/table-engine.ts';
@@ -9,7 +10,6 @@ import { Tally } from '../core/engine/tally.ts';
 import { SentinelError } from '../core/errors.ts';
 import type { Summary } from '../core/events.ts';
 import type { ParentKeys } from '../core/keys/parent-index.ts';
-import { parentKeysOf } from '../core/keys/parent-keys.ts';
 import { addSeedKeys } from '../runtime/seed-keys.ts';
 import { type FileAudit, type FileAuditOptions, withFileAudit } from './audit-files.ts';
 import { type FilesOptions, openFiles, tablesWithFiles, withFiles } from './files.ts';
@@ -88,8 +88,7 @@ async function scanTable(
   const task = `reading ${table.name}`;
   await scanFiles(files, planOf(table.reads, table.rules), {
     onBlock(partition, block) {
-      if (table.asParent)
-        keys.push(parentKeysOf(block, table.asParent.parts, table.static ? undefined : table.reads.length));
+      if (table.asParent) keys.push(newsOf(table, block, table.reads.length));
       engine.ingest(partition, block, nowMs);
     },
     onBytes: (partition, done) =>

@@ -20,7 +20,12 @@ export function examineRetention(
 ): Finding[] {
   const keeps = `Topic ${table.topic} keeps rows for ${retentionMs < Infinity ? formatDuration(retentionMs) : 'ever'}`;
   const problems: Finding[] = [];
-  if (table.asParent && !table.asParent.seedFile && !compact && partitions.some(({ start }) => start > 0)) {
+  if (
+    table.asParent?.parts.length &&
+    !table.asParent.seedFile &&
+    !compact &&
+    partitions.some(({ start }) => start > 0)
+  ) {
     const effect = 'Unless a run has read them, rows that refer to them cannot be judged';
     problems.push(
       warn(`Topic ${table.topic} has lost its first rows. ${effect}. Set "seedKeys" on the table.`),

@@ -1,4 +1,5 @@
 /** Reads and books the tables' histories once, for jobs that judge them many times. */
+
 import { existsSync } from 'node:fs';
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { Conduct } from '../core/backtest/conduct.ts';
@@ -6,12 +7,13 @@ import { type History, type Played, playHistory, type Recording } from '../core/
 import type { Stored } from '../core/backtest/take.ts';
 import type { Contract } from '../core/contract/contract.ts';
 import { planOf } from '../core/contract/table.ts';
+import { newsOf } from '../core/counts/parent.ts';
 import { Booker } from '../core/engine/booker.ts';
 import { freshScript } from '../core/engine/decisions.ts';
 import { StraySurvey } from '../core/engine/stray-survey.ts';
 import { SentinelError } from '../core/errors.ts';
 import type { ParentKeys } from '../core/keys/parent-index.ts';
-import { createTrail, parentKeysOf } from '../core/keys/parent-keys.ts';
+import { createTrail } from '../core/keys/parent-keys.ts';
 import type { ColumnRequest } from '../core/rows.ts';
 import { addSeedKeys } from '../runtime/seed-keys.ts';
 import { Tape } from '../runtime/tape.ts';
@@ -144,10 +146,7 @@ async function record(
   await feed.scan(
     plan,
     (partition, block) => {
-      if (asParent)
-        keys.push(
-          parentKeysOf(block, asParent.parts, table.static ? undefined : timeVector, 0, trails[partition]),
-        );
+      if (asParent) keys.push(newsOf(table, block, timeVector, 0, trails[partition]));
       bookers[partition].book(block, nowMs);
     },
     options.onProgress,

@@ -1,8 +1,9 @@
 import type { z } from 'zod';
+import type { Blame } from '../blame/faults.ts';
+import type { Parent } from '../counts/parent.ts';
 import type { CheckResult, RecordCounts } from '../events.ts';
 import type { Thresholds } from '../evidence/evidence.ts';
 import type { Horizons, KeyHistory } from '../keys/key-history.ts';
-import type { ParentIndex } from '../keys/parent-index.ts';
 import type { Attestation } from '../policy/attestation.ts';
 import type { Reading } from '../rows.ts';
 import type { Scope } from '../segments/scope.ts';
@@ -24,6 +25,7 @@ export interface Schedule {
 
 /** What a kind of check may ask of its table while the contract is read. */
 export interface TableSetup {
+  readonly name: string;
   readonly grid: Grid;
   readonly zone: Zone;
   readonly calendar?: Calendar;
@@ -40,6 +42,7 @@ export interface TableSetup {
   vectorsOf(reading: Reading): number[];
   trackKeys(horizons: Horizons): void;
   needParent(table: string, columns: number, at: Path): void;
+  needCount(table: string, at: Path): void;
   schedule(schedule: Schedule): void;
   refuse(at: Path, message: string): void;
 }
@@ -57,7 +60,9 @@ export interface ClosedWindow {
   /** Absent where there are no releases to verify, as in a backtest. */
   readonly attestation?: Attestation;
   readonly keys: KeyHistory;
-  readonly parents: ReadonlyMap<string, ParentIndex>;
+  readonly parents: ReadonlyMap<string, Parent>;
+  /** Set when one segment is being judged, which `counts` then describes. */
+  readonly segment?: string;
 }
 
 /** A look at a silent table between closes. */
@@ -75,6 +80,8 @@ export interface Finding extends Omit<CheckResult, 'check' | 'column'> {
   readonly escalates?: boolean;
   /** The partitions at fault, if the check can tell. A card may halt just these. */
   readonly partitions?: readonly number[];
+  readonly blame?: Blame;
+  readonly notices?: readonly { code: string; message: string }[];
 }
 
 /** The `warn` and `critical` that a check judges by, for lint to examine and a backtest to tune. */
@@ -100,6 +107,8 @@ export interface Check<Summary = unknown, State = unknown> {
   readonly limits?: Limits;
   /** Its `by` and `where`, if its kind takes them. */
   readonly scope?: Scope;
+  /** It learns nothing, so `by` judges it on segments past the limit too. */
+  readonly exact?: boolean;
   readonly summary: SummaryKind<Summary>;
   createState(): State;
   judge(state: State, summary: Summary, window: ClosedWindow): Finding;

@@ -1,3 +1,5 @@
+import { aggregates } from './aggregates.ts';
+import { completeness } from './completeness.ts';
 import { drift } from './drift.ts';
 import { duplicates } from './duplicates.ts';
 import { freshness } from './freshness.ts';
@@ -5,6 +7,7 @@ import { nulls } from './nulls.ts';
 import { orphans } from './orphans.ts';
 import { readable } from './readable.ts';
 import { schema } from './schema.ts';
+import { segments } from './segments.ts';
 import { volume } from './volume.ts';
 
 /** Each kind of check by its key under a table, in the order that verdicts list them. */
@@ -15,6 +18,9 @@ export const CHECK_KINDS = {
   references: orphans,
   freshness,
   drift,
+  completeness,
+  aggregates,
+  segments,
   readable,
   schemaChanges: schema,
 };

@@ -83,6 +83,11 @@ const tableKeys = {
   key: columnList
     .optional()
     .describe('The columns that identify a row, for duplicates and references. Default: none.'),
+  by: columnList
+    .optional()
+    .describe(
+      'The columns that split it into segments, each with its own baselines. Alerts name them. Default: none.',
+    ),
   keepKeys: duration.optional().describe('How long its keys count as parents. Default: for ever.'),
   seedKeys: z.string().optional().describe('A file of rows whose keys count as parents too. Default: none.'),
   ...pipelineKeys,

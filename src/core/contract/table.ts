@@ -1,4 +1,5 @@
 /** A table's settings with defaults applied, its checks built and its scan planned. */
+
 import {
   type Check,
   type CheckKind,
@@ -8,9 +9,12 @@ import {
   type TableSetup,
 } from '../checks/check.ts';
 import { CHECK_KINDS } from '../checks/registry.ts';
+import { countersOf } from '../counts/parent.ts';
+import type { Counter } from '../counts/window-counts.ts';
 import type { Horizons } from '../keys/key-history.ts';
 import type { Policy } from '../policy/actions.ts';
 import type { ColumnRequest, ScanPlan } from '../rows.ts';
+import { Scoper } from '../segments/scoper.ts';
 import { createGrid, type Grid, ONE_WINDOW } from '../time/grid.ts';
 import { MINUTE_MS, Zone } from '../time/zone.ts';
 import type { Problem } from './problems.ts';
@@ -57,8 +61,10 @@ export interface Table {
   readonly horizons: Horizons | undefined;
   /** The tables that it refers to. */
   readonly parents: readonly string[];
-  /** Set when other tables refer to it. `parts` are the vectors of its key. */
-  readonly asParent: { parts: readonly number[]; keepMs: number; seedFile: string | undefined } | undefined;
+  /** Set when other tables refer to it or count it. `parts` are the vectors of its key, if they refer to it. */
+  readonly asParent:
+    | { parts: readonly number[]; counters: readonly Counter[]; keepMs: number; seedFile: string | undefined }
+    | undefined;
   readonly checks: readonly Check[];
   /** The checks' settings as text, to tell whether they have been edited. */
   readonly checkSettings: string;
@@ -82,29 +88,28 @@ export interface Surroundings {
 export function buildTable(name: string, { contract, problems, resolvePath }: Surroundings): Table {
   const given = contract.tables[name];
   const here = (at: Path): Path => ['tables', name, ...at];
-  const timezone = given.timezone ?? contract.timezone ?? 'UTC';
-  const zone = Zone.named(timezone);
-  const size = given.window ?? contract.window ?? { ms: 15 * MINUTE_MS };
-  const time = given.static ? null : (given.time ?? null);
+  const { timezone, zone, time, grid, timing } = windowsOf(contract, name);
 
   const reads: ColumnRequest[] = [];
   const mentions = time === null ? [] : [{ column: time, at: here(['time']) }];
   const parents = new Set<string>();
   let horizons: Horizons | undefined;
   let schedule: Schedule | undefined;
+  const read = (column: string, as: ColumnRequest['as'], at: Path): number => {
+    mentions.push({ column, at });
+    const known = reads.findIndex((each) => each.column === column && each.as === as);
+    return known >= 0 ? known : reads.push({ column, as }) - 1;
+  };
   const setup: TableSetup = {
-    grid: given.static ? ONE_WINDOW : createGrid(size, zone),
+    name,
+    grid,
     zone,
     static: given.static,
     key: given.key,
     calendar: given.calendar ?? contract.calendar,
     showValues: new Set(given.showValues),
-    timing: JSON.stringify([size, timezone, time]),
-    read(column, as, at) {
-      mentions.push({ column, at: here(at) });
-      const known = reads.findIndex((read) => read.column === column && read.as === as);
-      return known >= 0 ? known : reads.push({ column, as }) - 1;
-    },
+    timing,
+    read: (column, as, at) => read(column, as, here(at)),
     names: (column) => mentions.some((mention) => mention.column === column),
     vectorsOf: (reading) => [...reads.keys()].filter((at) => reads[at].as === reading),
     trackKeys(wanted) {
@@ -115,23 +120,38 @@ export function buildTable(name: string, { contract, problems, resolvePath }: Su
       if (problem) setup.refuse(at, problem);
       parents.add(parent);
     },
+    needCount(other, at) {
+      const others = Object.keys(contract.tables).filter((each) => each !== name);
+      if (!others.includes(other))
+        setup.refuse(at, `there is no other table "${other}". ${suggest(other, others)}`);
+      parents.add(other);
+    },
     schedule(wanted) {
       schedule = wanted;
     },
     refuse: (at, message) => problems.push({ at: here(at), message }),
   };
 
+  const scoper = new Scoper(setup, given, reads);
   const checks = Object.entries<CheckKind>(CHECK_KINDS).flatMap(([key, kind]) => {
-    const made = kind.create(given[key as keyof typeof CHECK_KINDS], setup);
+    const made = scoper.create(key, kind, given[key as keyof typeof CHECK_KINDS]);
     const twice = made.find((check, at) => made.findIndex((other) => idOf(other) === idOf(check)) < at);
-    if (twice) setup.refuse([key], `lists "${twice.column}" twice. Remove one.`);
+    if (twice) setup.refuse([key], `lists "${twice.column ?? twice.name}" twice. Remove one.`);
     return made;
   });
+  checks.push(...scoper.segmentChecks());
+  const counters = countersOf(
+    contract,
+    name,
+    (child) => windowsOf(contract, child),
+    (column, child, at) => read(column, 'value', ['tables', child, ...at]),
+  );
   if (given.static && given.gate) setup.refuse(['gate'], 'does not apply to a static table. Remove it.');
   const parts = given.key?.map((column, at) => setup.read(column, 'key', ['key', at]));
   const isParent = Object.values(contract.tables).some((other) =>
     other.references.some(({ to }) => to === name),
   );
+  const keyed = isParent ? parts : undefined;
   const seedFile = given.seedKeys === undefined ? undefined : resolvePath(given.seedKeys);
 
   return {
@@ -159,15 +179,30 @@ export function buildTable(name: string, { contract, problems, resolvePath }: Su
     key: given.key,
     horizons,
     parents: [...parents],
-    asParent: isParent && parts ? { parts, keepMs: given.keepKeys ?? Infinity, seedFile } : undefined,
+    asParent: keyed
+      ? { parts: keyed, counters, keepMs: given.keepKeys ?? Infinity, seedFile }
+      : counters.length > 0
+        ? { parts: [], counters, keepMs: 0, seedFile: undefined }
+        : undefined,
     checks,
     checkSettings: JSON.stringify([
       given.key,
+      given.by,
       ...Object.keys(CHECK_KINDS).map((key) => given[key as keyof typeof CHECK_KINDS]),
     ]),
     reads,
     mentions,
   };
+}
+
+function windowsOf(contract: ContractSettings, name: string) {
+  const given = contract.tables[name];
+  const timezone = given.timezone ?? contract.timezone ?? 'UTC';
+  const zone = Zone.named(timezone);
+  const size = given.window ?? contract.window ?? { ms: 15 * MINUTE_MS };
+  const time = given.static ? null : (given.time ?? null);
+  const grid = given.static ? ONE_WINDOW : createGrid(size, zone);
+  return { timezone, zone, time, grid, timing: JSON.stringify([size, timezone, time]) };
 }
 
 function parentProblem({ tables }: ContractSettings, parent: string, columns: number): string | undefined {

@@ -1,4 +1,6 @@
 /** A table's open incidents. While it has one, it is quarantined. */
+import { type Account, accountOf, joinColumns } from '../blame/account.ts';
+import type { Blame } from '../blame/faults.ts';
 import type { Alert, CheckResult, OffsetRange, QuarantineEvent } from '../events.ts';
 import { type Halt, haltInWords, joinHalts } from '../policy/halt.ts';
 import type { Clearing } from './decisions.ts';
@@ -28,12 +30,13 @@ export interface Judged {
   readonly family: string;
   readonly result: CheckResult;
   readonly partitions?: readonly number[];
+  readonly blame?: Blame;
 }
 
 export interface Incident {
   readonly id: string;
   readonly family: string;
-  readonly opening: { readonly result: CheckResult; readonly occasion: Occasion };
+  readonly opening: { readonly result: CheckResult; readonly occasion: Occasion; readonly account: Account };
   /** The checks that have been critical in it, and how many times running each has said ok since. */
   culprits: { id: string; okStreak: number }[];
   /** Set once it has reached S3. Then only a person's `resume` ends it. */
@@ -49,8 +52,9 @@ export class Incidents {
 
   /** Opens an incident for each family with a critical check, or adds the check to the one that is open. */
   raise(judged: readonly Judged[], occasion: Occasion, voice: Voice): (Alert | QuarantineEvent)[] {
-    const critical = judged.filter(({ result }) => result.outcome === 'critical');
-    if (critical.length === 0) return [];
+    const failed = judged.filter(({ result }) => result.outcome === 'critical');
+    if (failed.length === 0) return [];
+    const critical = joinColumns(failed, this.open);
     const before = String(this.halted);
     const alerts = [...new Set(critical.map(({ family }) => family))].flatMap((family) =>
       this.raiseFamily(
@@ -71,13 +75,14 @@ export class Incidents {
     const halting = critical.filter(({ result }) => result.severity === 'S3');
     // Reaching S3 pages again, also for a check that is in the incident already.
     const news = halting.length > 0 && !incident?.halt ? halting : fresh;
-    const { result } = news.reduce(
+    const quoted = news.reduce(
       (a, b) => (excessOf(b.result) > excessOf(a.result) ? b : a),
       news[0] ?? critical[0],
     );
+    const about = { result: quoted.result, occasion, account: accountOf(quoted, critical, occasion) };
     const state = incident ? 'escalated' : 'opened';
     if (!incident) {
-      incident = { id: `${occasion.id}/${family}`, family, opening: { result, occasion }, culprits: [] };
+      incident = { id: `${occasion.id}/${family}`, family, opening: about, culprits: [] };
       this.open.push(incident);
     }
     incident.culprits.push(...fresh.map(({ id }) => ({ id, okStreak: 0 })));
@@ -86,7 +91,7 @@ export class Incidents {
         incident.halt ?? [],
         ...halting.map((each) => haltOf(each, occasion, voice)),
       ]);
-    return news.length > 0 ? [alertOf(incident, state, { result, occasion }, occasion, voice)] : [];
+    return news.length > 0 ? [alertOf(incident, state, about, occasion, voice)] : [];
   }
 
   /** An `unknown` neither lengthens nor breaks a run of healthy windows. */
@@ -181,7 +186,8 @@ export class Incidents {
 }
 
 /** A check that cannot tell which partitions are at fault blames all that have rows in the window. */
-function haltOf({ partitions }: Judged, { offsets }: Occasion, { haltsPartitions }: Voice): Halt {
+function haltOf(check: Judged, { offsets }: Occasion, { haltsPartitions }: Voice): Halt {
+  const partitions = check.partitions ?? check.blame?.partitions;
   const blamed = partitions?.length ? partitions : offsets.map(({ partition }) => partition);
   return haltsPartitions && blamed.length > 0 ? blamed : 'all';
 }
@@ -215,6 +221,7 @@ function alertOf(
     start,
     end,
     offsets,
+    ...about.account,
     replay: voice.replayCommand(start, end),
   };
 }

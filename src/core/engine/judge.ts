@@ -1,4 +1,5 @@
 /** Turns a closed window and the table's history into a verdict and its events. */
+
 import { type Check, type ClosedWindow, type Finding, idOf, type Silence } from '../checks/check.ts';
 import { counted } from '../checks/wording.ts';
 import type { Table } from '../contract/table.ts';
@@ -10,18 +11,14 @@ import { type Stance, severitiesInForce, stanceOf } from '../policy/stance.ts';
 import { iso } from '../time/duration.ts';
 import { type Acceptance, acceptNorms, nameOf } from './acceptance.ts';
 import type { Clearing } from './decisions.ts';
+import { ESCALATION_WINDOWS, escalate, type Temper } from './escalation.ts';
 import { type Incident, Incidents, type Judged, type Occasion, type Voice } from './incidents.ts';
 import type { OpenWindow } from './open-window.ts';
 
-/** A warning escalates if the check also fired in one of this many windows before it. */
-const ESCALATION_WINDOWS = 2;
-
-interface CheckMemory {
+interface CheckMemory extends Temper {
   readonly id: string;
   readonly identity: string;
   readonly state: unknown;
-  /** Windows since it last fired, counted no further than matters. */
-  calm: number;
 }
 
 export interface JudgeState {
@@ -62,6 +59,7 @@ export class Judge {
     voice: Voice,
   ): { verdict: Verdict; events: SentinelEvent[] } {
     const { table, incidents } = this;
+    const notices: { code: string; message: string }[] = [];
     const judged = table.checks.map((check, at) => {
       const memory = this.memories[at];
       // A static table's revisions are the same rows again, so none is history or evidence for the next.
@@ -70,10 +68,8 @@ export class Judge {
         open.summaries[at],
         window,
       );
-      const repeated = finding.outcome === 'warn' && finding.escalates && memory.calm < ESCALATION_WINDOWS;
-      memory.calm =
-        fires(finding.outcome) && !table.static ? 0 : Math.min(memory.calm + 1, ESCALATION_WINDOWS);
-      return judgedOf(check, memory.id, repeated ? escalated(finding) : finding);
+      if (finding.notices) notices.push(...finding.notices);
+      return judgedOf(check, memory.id, table.static ? finding : escalate(memory, finding));
     });
 
     const { name } = voice.stamp;
@@ -89,6 +85,15 @@ export class Judge {
     const events: SentinelEvent[] = incidents.raise(judged, occasion, voice);
     const clearAfter = table.static && table.clearAfter < Infinity ? 1 : table.clearAfter;
     events.push(...incidents.recover(judged, clearAfter, occasion, voice));
+
+    for (const [at, notice] of notices.entries())
+      events.push({
+        type: 'notice',
+        id: `${occasion.id}/${notice.code}/${at}`,
+        name,
+        table: table.name,
+        ...notice,
+      });
 
     const checks = judged.map(({ result }) => result);
     const status = this.statusOf(checks);
@@ -176,15 +181,6 @@ export function verdictId(name: string, table: string, start: string, revision: 
   return `${name}/${table}/${start}${revision > 0 ? `/r${revision}` : ''}`;
 }
 
-function escalated(finding: Finding): Finding {
-  if (finding.severity) return finding;
-  return {
-    ...finding,
-    outcome: 'critical',
-    reason: `${finding.reason}; it has warned twice in three windows`,
-  };
-}
-
 function judgedOf({ name, column, family }: Check, id: string, finding: Finding): Judged {
   const { count, value, reference, reason, detail, severity, partitions } = finding;
   const outcome = severity && fires(finding.outcome) ? outcomeAt(severity) : finding.outcome;
@@ -197,7 +193,10 @@ function judgedOf({ name, column, family }: Check, id: string, finding: Finding)
   if (finding.bands) result.bands = finding.bands;
   if (finding.buckets) result.buckets = finding.buckets;
   if (finding.warmup) result.warmup = finding.warmup;
-  return { id, family: family ?? name, result, partitions };
+  if (finding.where !== undefined) result.where = finding.where;
+  if (finding.by) result.by = finding.by;
+  if (finding.segments) result.segments = finding.segments;
+  return { id, family: family ?? name, result, partitions, blame: finding.blame };
 }
 
 function criticalReasons(results: readonly CheckResult[]): string {

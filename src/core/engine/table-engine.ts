@@ -1,11 +1,12 @@
 /** One table, from row blocks to verdicts. It has no clock and does no I/O: its callers decide when. */
+
 import { amount } from '../checks/wording.ts';
 import type { Contract } from '../contract/contract.ts';
 import type { Table } from '../contract/table.ts';
+import { Parent } from '../counts/parent.ts';
 import { SentinelError } from '../errors.ts';
 import type { Notice, SentinelEvent, Verdict } from '../events.ts';
 import { KeyHistory } from '../keys/key-history.ts';
-import { ParentIndex } from '../keys/parent-index.ts';
 import { mayTake } from '../policy/actions.ts';
 import type { Attestation } from '../policy/attestation.ts';
 import type { Stance } from '../policy/stance.ts';
@@ -60,7 +61,7 @@ export interface Closed {
 export class TableEngine {
   readonly bookers: readonly Booker[];
   readonly windows: WindowSet;
-  readonly parents = new Map<string, ParentIndex>();
+  readonly parents = new Map<string, Parent>();
   readonly keys: KeyHistory;
   closedThroughMs: number;
   private readonly judge: Judge;
@@ -80,8 +81,7 @@ export class TableEngine {
     this.judge = new Judge(table, state.judge);
     this.keys = this.createKeyHistory();
     for (const name of table.parents) {
-      const keepMs = contract.tables.get(name)?.asParent?.keepMs;
-      const index = new ParentIndex(table.grid, table.rules.graceMs, table.static ? Infinity : keepMs);
+      const index = new Parent(table, contract.tables.get(name));
       if (state.closedThroughMs !== null) index.advanceTo(table.grid.indexOf(state.closedThroughMs) - 1);
       this.parents.set(name, index);
     }

@@ -15,4 +15,8 @@ export const scopeKeys = {
 export interface Scope {
   readonly by?: readonly string[] | false;
   readonly where?: string;
+  /** Segments to judge even if they have never had a row. */
+  readonly named?: readonly string[];
+  /** Where the two keys stand in the contract. Default: with the check's limits. */
+  readonly at?: readonly (string | number)[];
 }

@@ -21,6 +21,8 @@ export interface SummaryKind<Summary> {
   create(): Summary;
   add(summary: Summary, selection: Selection): void;
   merge(into: Summary, other: Summary): void;
+  /** Called right after `add`: returns how many offending rows it found, and writes at least the first five, ascending. */
+  suspects?(selection: Selection, into: Int32Array): number;
 }
 
 export const NO_SUMMARY: SummaryKind<null> = { create: () => null, add() {}, merge() {} };

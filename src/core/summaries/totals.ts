@@ -1,3 +1,4 @@
+import { EXAMPLES } from '../blame/faults.ts';
 import { NULL, NUMERIC_TEXT, PRESENT } from '../rows.ts';
 import type { SummaryKind } from './summary.ts';
 
@@ -16,12 +17,22 @@ function totalOf(add: SummaryKind<Total>['add']): SummaryKind<Total> {
 }
 
 export function nullCount(vector: number): SummaryKind<Total> {
-  return totalOf((summary, { block, rows, from, to }) => {
-    const { kinds } = block.vectors[vector];
-    let nulls = 0;
-    for (let at = from; at < to; at++) nulls += +(kinds[rows[at]] === NULL);
-    summary.total += nulls;
-  });
+  let found = 0;
+  return {
+    ...totalOf((summary, { block, rows, from, to }) => {
+      const { kinds } = block.vectors[vector];
+      let nulls = 0;
+      for (let at = from; at < to; at++) nulls += +(kinds[rows[at]] === NULL);
+      summary.total += nulls;
+      found = nulls;
+    }),
+    suspects({ block, rows, from }, into) {
+      const { kinds } = block.vectors[vector];
+      for (let at = from, count = 0; count < Math.min(found, EXAMPLES); at++)
+        if (kinds[rows[at]] === NULL) into[count++] = rows[at];
+      return found;
+    },
+  };
 }
 
 /** Sums of multiples of this are exact in any order, which sums of arbitrary fractions are not. */

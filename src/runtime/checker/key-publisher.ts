@@ -1,9 +1,11 @@
 /** Publishes a parent's keys and progress as it reads, without waiting for its own windows to close. */
+
 import type { TopicInfo } from '../../bus/port.ts';
 import type { Contract } from '../../core/contract/contract.ts';
 import type { Table } from '../../core/contract/table.ts';
+import { newsOf } from '../../core/counts/parent.ts';
 import type { ParentKeys } from '../../core/keys/parent-index.ts';
-import { createTrail, parentKeysOf, type Trail } from '../../core/keys/parent-keys.ts';
+import { createTrail, type Trail } from '../../core/keys/parent-keys.ts';
 import type { RowBlock } from '../../core/rows.ts';
 import { DAY_MS } from '../../core/time/zone.ts';
 import type { Outbox } from '../outbox.ts';
@@ -12,9 +14,11 @@ import type { ParentProgress, Published } from '../state/checkpoint.ts';
 import { keyColumnsOf } from '../state/journal.ts';
 import { appendToLog, trimLog, writeSlot } from '../state/store.ts';
 import { stateTopics } from '../state/topics.ts';
+import { CountPublisher, type CountsHeader, countingOf } from './count-publisher.ts';
 
 /** The header of a blob in a keys topic. Keys have a payload: times, fingerprints, then any deletion flags. */
-export type KeysHeader = { readonly keyColumns: string; readonly keys: number } | ParentProgress;
+export type KeysHeader =
+  { readonly keyColumns: string; readonly keys: number } | CountsHeader | ParentProgress;
 
 const KEYS_PER_BLOB = 25_000;
 
@@ -24,6 +28,7 @@ export class KeyPublisher {
   private readonly topics: ReturnType<typeof stateTopics>;
   private readonly children: Table[];
   private readonly trails: Trail[];
+  private readonly counts: CountPublisher | undefined;
   private published: Published;
   private resumedMs: Published['resumedMs'];
   private waiting: ParentKeys[] = [];
@@ -48,19 +53,32 @@ export class KeyPublisher {
     const topicId = info?.id ?? null;
     const known = sameKeys?.topicId === topicId ? sameKeys.positions : [];
     const ranges = info?.partitions ?? [];
+    const what = countingOf(table);
+    const changed = sameKeys?.counting?.what !== what;
+    const resumes =
+      sameKeys?.topicId === topicId && ranges.every((range, at) => !(known[at] > range.highWatermark));
+    // A key may be published twice, but a row may not be counted twice, so counts start again in a new epoch.
+    const counting =
+      what === undefined ? undefined : changed || !resumes ? { what, epoch: log.next } : sameKeys?.counting;
+    const recount = counting !== undefined && counting !== sameKeys?.counting;
+    const from = recount ? [] : known;
     this.positions = ranges.map(({ start, highWatermark }, at) =>
-      known[at] <= highWatermark ? Math.max(known[at], start) : start,
+      from[at] <= highWatermark ? Math.max(from[at], start) : start,
     );
+    const gaps = ranges.map(({ start }, at) => start > (from[at] ?? 0));
+    this.counts = counting && new CountPublisher(table, counting.epoch, gaps);
     this.trails = ranges.map(createTrail);
     const lost = ranges.some(({ start }, at) => start > (known[at] ?? 0));
     this.resumedMs = lost ? 'pending' : (sameKeys?.resumedMs ?? null);
-    this.announced = sameKeys?.topicId === topicId && !lost;
-    this.progress = { progressMs: sameKeys?.progressMs ?? null, quiet: sameKeys?.quiet ?? false };
+    this.announced = sameKeys?.topicId === topicId && !lost && !changed && !recount;
+    const standing = recount ? undefined : sameKeys;
+    this.progress = { progressMs: standing?.progressMs ?? null, quiet: standing?.quiet ?? false };
     const { resumedMs } = this;
     this.published = {
       keyColumns,
+      counting,
       topicId,
-      positions: known,
+      positions: from,
       ...this.progress,
       resumedMs,
       log,
@@ -88,17 +106,12 @@ export class KeyPublisher {
   add(partition: number, block: RowBlock): void {
     const { asParent, reads } = this.table;
     if (!asParent || block.offsets[block.count - 1] < this.positions[partition]) return;
-    const keys = parentKeysOf(
-      block,
-      asParent.parts,
-      this.table.static ? undefined : reads.length,
-      this.positions[partition],
-      this.trails[partition],
-    );
+    const keys = newsOf(this.table, block, reads.length, this.positions[partition], this.trails[partition]);
+    this.counts?.add(partition, block, keys.counts ?? []);
     if (asParent.keepMs < Infinity) {
       const latestMs = keys.times.reduce((latest, time) => Math.max(latest, time), -Infinity);
       if (this.resumedMs === 'pending' && latestMs > -Infinity) this.resumedMs = latestMs;
-      this.latestMs = Math.max(this.latestMs, latestMs);
+      this.latestMs = Math.max(this.latestMs, latestMs, this.counts?.latestMs ?? -Infinity);
     }
     this.waiting.push(keys);
     this.waitingKeys += keys.times.length;
@@ -114,9 +127,12 @@ export class KeyPublisher {
 
   write(nowMs: number): void {
     this.packKeys();
-    const { keyColumns, topicId, log, marks } = this.published;
+    const { keyColumns, counting, topicId, log, marks } = this.published;
+    const counts = this.counts?.take(keyColumns);
+    if (counts) appendToLog(this.outbox, this.topics.keys, log, packBlob(JSON.stringify(counts), []));
     const progress: ParentProgress = {
       keyColumns,
+      counting,
       topicId,
       positions: [...this.positions],
       ...this.progress,

@@ -1,10 +1,11 @@
 /** A child's view of one parent, read from the parent's keys topic wherever the parent runs. */
+
 import type { Fetched, Position, TopicInfo } from '../../bus/port.ts';
 import { recordsOf } from '../../codecs/record-batch.ts';
 import { tableOf } from '../../core/contract/contract.ts';
 import type { Table } from '../../core/contract/table.ts';
+import type { Parent } from '../../core/counts/parent.ts';
 import type { TableEngine } from '../../core/engine/table-engine.ts';
-import type { ParentIndex } from '../../core/keys/parent-index.ts';
 import { FETCH_BYTES } from '../read.ts';
 import { addSeedKeys } from '../seed-keys.ts';
 import { type Blob, BlobAssembler } from '../state/blob.ts';
@@ -12,6 +13,7 @@ import type { ParentProgress } from '../state/checkpoint.ts';
 import { keyColumnsOf, type ParentView } from '../state/journal.ts';
 import { stateTopics } from '../state/topics.ts';
 import type { Context } from '../task.ts';
+import { countingOf } from './count-publisher.ts';
 import type { KeysHeader } from './key-publisher.ts';
 
 export class ParentFeed {
@@ -30,7 +32,7 @@ export class ParentFeed {
     private readonly context: Context,
     private readonly engine: TableEngine,
     readonly parent: Table,
-    private readonly index: ParentIndex,
+    private readonly index: Parent,
   ) {
     this.child = engine.table;
     this.topic = stateTopics(context.contract, parent).keys;
@@ -133,7 +135,11 @@ export class ParentFeed {
       const words = new Int32Array(payload, times.byteLength, header.keys * 2);
       const flags = new Uint8Array(payload, times.byteLength + words.byteLength);
       this.index.add({ times, words, deleted: flags.length > 0 ? flags : undefined });
-    } else {
+    } else if ('counts' in header) {
+      const { counts } = this.index;
+      counts.add(header.counts, header.epoch);
+      counts.lostThroughMs = Math.max(counts.lostThroughMs, header.lostThroughMs ?? -Infinity);
+    } else if (header.counting?.what === countingOf(this.parent)) {
       this.progress = header;
     }
   }

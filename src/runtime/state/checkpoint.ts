@@ -31,6 +31,8 @@ export interface Checkpoint {
 /** How far a parent has come. Its children read it from the keys topic, behind the keys that it covers. */
 export interface ParentProgress {
   readonly keyColumns: string;
+  /** Set when other tables count its rows: what is counted, and the record from which it has been. */
+  readonly counting?: { readonly what: string; readonly epoch: number };
   readonly topicId: string | null;
   /** By partition: keys are published up to here. */
   readonly positions: readonly number[];

@@ -7,8 +7,8 @@ import { blockOf, DAY, HOUR, Rig, START } from '../../support/engine.ts';
 /** Settings that reach every summary that each kind of check can use. */
 const EXAMPLES = {
   volume: [{}, { count: 'x' }],
-  nulls: [['x']],
-  duplicates: [{}],
+  nulls: [['x'], { x: { baseline: 0, by: 'id' } }],
+  duplicates: [{}, { by: 'x' }],
   references: [[{ columns: ['id', 'x'], to: 'shops' }]],
   freshness: [{ warn: '1h' }, { critical: '09:00' }],
   drift: [
@@ -16,6 +16,9 @@ const EXAMPLES = {
     { x: { edges: [0, 1], shares: [0.2, 0.3, 0.5] } },
     { x: { categories: { a: 0.9, b: 0.1 } } },
   ],
+  completeness: [{ rows: 40 }, { declared: 'id', per: 'x' }, { rows: 5, by: 'id', where: 'x > 1' }],
+  aggregates: [[{ sum: 'x', expected: 9 }], [{ mean: 'x', by: 'id', expected: 1 }]],
+  segments: [{}],
   readable: [{}],
   schemaChanges: [true],
 };

@@ -1,0 +1,60 @@
+/** What an alert says of its cause, and which checks share it. */
+import type { Incident, Judged, Occasion } from '../engine/incidents.ts';
+import type { Alert } from '../events.ts';
+import { pickExamples } from './faults.ts';
+
+const NAMED_SEGMENTS = 10;
+
+export type Account = Partial<
+  Pick<Alert, 'segments' | 'partitions' | 'examples' | 'related' | 'where' | 'value' | 'reference'>
+>;
+
+/** `quoted` is the one of `all` that the alert is about. */
+export function accountOf(quoted: Judged, all: readonly Judged[], { offsets }: Occasion): Account {
+  const others = all.filter((each) => each !== quoted);
+  const checks = [quoted, ...others];
+  const segments = [...new Set(checks.flatMap(({ blame }) => blame?.segments ?? []))];
+  const partitions = [
+    ...new Set(checks.flatMap((each) => each.partitions ?? each.blame?.partitions ?? [])),
+  ].sort((a, b) => a - b);
+  const { detail, where } = quoted.result;
+  const examples =
+    quoted.blame?.examples ??
+    (detail?.offset === undefined
+      ? pickExamples(
+          offsets
+            .filter(({ partition }) => partitions.length === 0 || partitions.includes(partition))
+            .map(({ partition, from }) => [{ partition, offset: Number(from) }]),
+        )
+      : [{ partition: detail.partition, offset: detail.offset }]);
+  const related = others.map(({ result: { check, column } }) => ({ check, ...(column && { column }) }));
+  return {
+    ...quoted.blame?.figures,
+    ...(where !== undefined && { where }),
+    ...(segments.length > 0 && { segments: segments.slice(0, NAMED_SEGMENTS) }),
+    ...(partitions.length > 0 && { partitions }),
+    ...(examples.length > 0 && {
+      examples: examples.map(({ partition, offset }) => ({ partition, offset: String(offset) })),
+    }),
+    ...(related.length > 0 && { related }),
+  };
+}
+
+/** Rows that are missing, repeated or unreadable are no matter of a column's values. */
+function isAboutColumns({ family, result }: Judged): boolean {
+  return (
+    family === 'schema' || (result.column !== undefined && family !== 'arrival' && family !== 'duplicates')
+  );
+}
+
+/** Gives columns that break in the same window one family, whichever checks saw it. They keep it while it is open. */
+export function joinColumns(critical: readonly Judged[], open: readonly Incident[]): Judged[] {
+  const homeOf = ({ id }: Judged): string | undefined =>
+    open.find(({ culprits }) => culprits.some((culprit) => culprit.id === id))?.family;
+  const fresh = critical.filter((check) => isAboutColumns(check) && homeOf(check) === undefined);
+  const lead = fresh.find((check) => open.some(({ family }) => family === check.family)) ?? fresh[0];
+  return critical.map((check) => ({
+    ...check,
+    family: homeOf(check) ?? (fresh.includes(check) ? lead.family : check.family),
+  }));
+}
