@@ -15,6 +15,8 @@ import { NOTHING, NUMERAL, type Span, TEXT, UNSPANNED } from './span.ts';
 import { Spelling } from './spelling.ts';
 
 const KEPT_WORDS = 4096;
+/** Numbers compare faster than names, above all names that came from another thread. */
+const READING = { presence: 0, key: 1, time: 2, value: 3 } as const;
 
 export interface ColumnWriter {
   write(row: RowCursor, at: number): void;
@@ -62,7 +64,7 @@ class CellWriter implements ColumnWriter {
   private readonly spelling: Spelling;
   private readonly isUntyped: boolean;
   private readonly isNull: (cell: Cell) => boolean;
-  private readonly as: Column['as'];
+  private readonly as: (typeof READING)[Column['as']];
   private readonly kinds: Uint8Array;
   private readonly numbers: Float64Array;
   private readonly keys: Int32Array;
@@ -78,7 +80,8 @@ class CellWriter implements ColumnWriter {
     this.spelling = new Spelling(source, column.path, options, column.zone);
     this.isUntyped = source.delimiter !== undefined;
     this.isNull = nullTest(options);
-    ({ as: this.as, kinds: this.kinds, numbers: this.numbers, keys: this.keys } = column);
+    this.as = READING[column.as];
+    ({ kinds: this.kinds, numbers: this.numbers, keys: this.keys } = column);
   }
 
   write(row: RowCursor, at: number): void {
@@ -92,15 +95,15 @@ class CellWriter implements ColumnWriter {
   private writeSpan(span: Span, found: number, at: number): boolean {
     this.kinds[at] = PRESENT;
     switch (this.as) {
-      case 'presence':
+      case READING.presence:
         return true;
-      case 'key':
+      case READING.key:
         fingerprintUtf8(span.bytes, span.from, span.to, this.keys, at * 2);
         return found !== NUMERAL;
-      case 'time':
+      case READING.time:
         this.numbers[at] = found === NUMERAL ? Number.NaN : this.spelling.usualTime(span);
         return !Number.isNaN(this.numbers[at]);
-      case 'value':
+      case READING.value:
         return this.writeSpanValue(span, found, at);
     }
   }

@@ -14,8 +14,6 @@ import { NOTHING, Span, UNSPANNED } from './span.ts';
 import { Lines, LONGEST_ROW_BYTES, readLines, type TextFile } from './text-file.ts';
 
 const SPACE = 0x20;
-/** The first letters of what `TOTALS_LABEL` matches, in lower case. */
-const TOTALS_LETTERS = [0x74, 0x73, 0x67];
 
 export function openCsv(file: TextFile, head: readonly string[], options: FileOptions): RowSource {
   const header = findHeader(file.path, head, options);
@@ -33,6 +31,12 @@ export function openCsv(file: TextFile, head: readonly string[], options: FileOp
       cursor.finish();
     },
   };
+}
+
+/** T, S or G in either case: the first letter of what `TOTALS_LABEL` matches. */
+function mayStartTotals(code: number): boolean {
+  const letter = code | 0x20;
+  return letter === 0x74 || letter === 0x73 || letter === 0x67;
 }
 
 function isPrintable(byte: number): boolean {
@@ -144,7 +148,7 @@ class CsvCursor implements RowCursor {
 
   private holdTotals(): boolean {
     const first = this.cells ? this.cells[0].charCodeAt(0) : this.lines.bytes[this.cutter.starts[0]];
-    if (!TOTALS_LETTERS.includes(first | 0x20) || !TOTALS_LABEL.test(this.cell(0) ?? '')) return false;
+    if (!mayStartTotals(first) || !TOTALS_LABEL.test(this.cell(0) ?? '')) return false;
     if (!isTotals(this.allCells())) return false;
     this.held = { line: this.line, text: this.raw(), cells: this.allCells() };
     return true;
