@@ -1,5 +1,5 @@
 import type { Alert, QuarantineEvent, SentinelEvent, Verdict } from '../../core/events.ts';
-import { checkName, formatOffsets, formatTime } from './format.ts';
+import { checkName, formatOffsets, formatTime, whereIn } from './format.ts';
 import { clean, PLAIN, type RenderOptions, Style } from './text.ts';
 
 /**
@@ -73,7 +73,7 @@ function alertLine(style: Style, alert: Alert): string {
   if (alert.state === 'resolved') {
     return line(style, time, 'RESOLVED', alert.table, `${checkName(alert)}: ${alert.resolution ?? 'over'}`);
   }
-  const parts = [`${checkName(alert)}: ${alert.reason}`];
+  const parts = [`${checkName(alert)}: ${alert.reason}`, ...whereIn(alert)];
   if (alert.owner !== null) parts.push(`owner: ${alert.owner}`);
   parts.push(`replay: ${alert.replay}`);
   return line(style, time, alert.state === 'opened' ? 'OPENED' : 'ESCALATED', alert.table, parts.join(' | '));

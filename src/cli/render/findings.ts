@@ -1,6 +1,6 @@
 import { counted } from '../../core/checks/wording.ts';
 import type { Alert, CheckResult, Verdict } from '../../core/events.ts';
-import { checkName, formatCount, formatTime } from './format.ts';
+import { checkName, formatCount, formatTime, whereIn } from './format.ts';
 import { type Column, type Row, renderGrid } from './grid.ts';
 import { clean, type Style } from './text.ts';
 
@@ -15,6 +15,8 @@ interface Run {
   windows: number;
   criticalWindows: number;
   worst: Evidence;
+  /** From the first alert about one of its windows. */
+  where?: string[];
 }
 
 /** One check on one column of one table. */
@@ -67,8 +69,12 @@ export class Findings {
 
   addAlert(alert: Alert): void {
     const table = this.tableOf(alert.table);
-    if (alert.state === 'resolved' || alert.start <= table.lastStart) return;
+    if (alert.state === 'resolved') return;
     const series = this.seriesOf(table, alert.table, alert);
+    if (alert.start <= table.lastStart) {
+      if (series.open) series.open.where ??= whereIn(alert);
+      return;
+    }
     const worst = { ...alert, outcome: 'critical' as const };
     series.early = { series, start: alert.start, end: alert.end, windows: 1, criticalWindows: 1, worst };
   }
@@ -77,11 +83,11 @@ export class Findings {
     const current = this.series.flatMap(({ open, early }) => [open ?? [], early ?? []].flat());
     const shown = mostSevere([...this.ended, ...current]);
     if (shown.length === 0) return [];
-    const rows = shown.map(({ series, start, windows, worst }): Row => {
+    const rows = shown.map(({ series, start, windows, worst, where = [] }): Row => {
       const from = start === undefined ? 'static' : formatTime(start);
       return {
         cells: [style.outcome(worst.outcome), series.table, series.name, from, formatCount(windows)],
-        note: clean(worst.reason),
+        note: clean([worst.reason, ...where].join(' | ')),
       };
     });
     return [

@@ -1,4 +1,4 @@
-import type { OffsetRange } from '../../core/events.ts';
+import type { Alert, OffsetRange } from '../../core/events.ts';
 import { clean } from './text.ts';
 
 export function formatCount(count: number): string {
@@ -22,4 +22,13 @@ export function formatOffsets(ranges: readonly OffsetRange[]): string {
     from === to ? `partition ${partition} offset ${from}` : `partition ${partition} offsets ${from}-${to}`,
   );
   return clean(parts.join(', '));
+}
+
+/** Where an incident's cause lies, beyond the segments that its reason names. */
+export function whereIn({ partitions, examples, related }: Alert): string[] {
+  return [
+    related && `with: ${related.map(checkName).join(', ')}`,
+    partitions && `partitions: ${partitions.join(', ')}`,
+    examples && `examples: ${examples.map(({ partition, offset }) => `${partition}:${offset}`).join(', ')}`,
+  ].filter((part) => part !== undefined);
 }

@@ -54,9 +54,9 @@ export function filtered(check: Check, filter: Filter): Check<Filtered> {
         inner.merge(into.summary, other.summary);
       },
     },
-    judge: (state, { counts, summary }, window) => ({
-      ...check.judge(state, summary, { ...window, counts }),
-      where: filter.text,
-    }),
+    judge(state, { counts, summary }, window) {
+      const finding = check.judge(state, summary, { ...window, counts });
+      return { ...finding, reason: `where ${filter.text}: ${finding.reason}`, where: filter.text };
+    },
   };
 }
