@@ -84,7 +84,7 @@ function resultOf(
     rows,
     pages,
     pagesPerWeek: weekly(pages),
-    checks: [...checks.values()].map(({ leastReference, lastReason, ...counts }) => ({
+    checks: checks.map(({ leastReference, lastReason, ...counts }) => ({
       type: 'check',
       table,
       ...counts,

@@ -1,6 +1,7 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
-import { type CheckName, type Conduct, checkKey, nameOf } from '../core/backtest/conduct.ts';
+import { type CheckName, type Conduct, nameOfCheck } from '../core/backtest/conduct.ts';
 import type { Span } from '../core/backtest/take.ts';
+import type { Check } from '../core/checks/check.ts';
 import { hasColumn, tableOf } from '../core/contract/contract.ts';
 import type { SourceKind } from '../core/contract/pipeline.ts';
 import type { Table } from '../core/contract/table.ts';
@@ -15,6 +16,7 @@ import { Rehearsal } from '../core/drill/trial.ts';
 import { SentinelError } from '../core/errors.ts';
 import { isGrave, lintTable } from '../core/lint/registry.ts';
 import type { LintFinding } from '../core/lint/rule.ts';
+import { MANIFEST_SIGNED } from '../core/policy/attestation.ts';
 import { iso } from '../core/time/duration.ts';
 import { DrillColumns } from './drill-columns.ts';
 import { type HistoryOptions, judgeHistory, type OpenHistory, withHistory } from './history.ts';
@@ -87,18 +89,10 @@ export async function drill(options: DrillOptions): Promise<DrillResult> {
 
     const findings = [...conducts].flatMap(([table, conduct]) => lintTable({ contract, table, conduct }));
     const rows = drilled.flatMap((table) => table.accidents);
-    const explained = new Set(
-      [...rows.flatMap(({ fired }) => fired), ...findings.filter(isGrave)].map(
-        (each) => `${each.table} ${checkKey(each)}`,
-      ),
-    );
     const isWhole = !options.tables && !options.accidents && !options.columns;
     const tables = drilled.map((each) => {
-      const checks = isWhole ? [...(conducts.get(tableOf(contract, each.table))?.checks.values() ?? [])] : [];
-      return {
-        ...each,
-        silent: checks.filter((name) => !explained.has(`${each.table} ${checkKey(name)}`)).map(nameOf),
-      };
+      const table = tableOf(contract, each.table);
+      return { ...each, silent: isWhole ? silentChecks(table, rows, findings) : [] };
     });
     const [paged, warned, missed] = ['paged', 'warned', 'missed'].map(
       (result) => rows.filter((row) => row.result === result).length,
@@ -115,6 +109,24 @@ export async function drill(options: DrillOptions): Promise<DrillResult> {
     };
   };
   return withHistory(options, job, (feed, contract) => columns.extras(feed, contract));
+}
+
+/** Those that lint has not already named, and that some accident could have reached. */
+function silentChecks(
+  table: Table,
+  rows: readonly DrilledAccident[],
+  findings: readonly LintFinding[],
+): CheckName[] {
+  const fired = rows.flatMap((row) => row.fired).filter((each) => each.table === table.name);
+  const named = findings.filter((finding) => finding.table === table.name && isGrave(finding));
+  const isOutOfReach = ({ name }: Check): boolean =>
+    name === MANIFEST_SIGNED || (name === 'readable' && table.rules.time === null);
+  return table.checks
+    .filter((check, at) => !isOutOfReach(check) && fired.every((each) => each.at !== at))
+    .filter(
+      ({ name, column }) => !named.some((finding) => finding.check === name && finding.column === column),
+    )
+    .map(nameOfCheck);
 }
 
 function accidentsOf(asked: readonly string[] | undefined): AccidentName[] {

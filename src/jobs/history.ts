@@ -64,6 +64,8 @@ export function withHistory<Result>(
         const recording = await record(feed, (await extras?.(feed, contract)) ?? [], tape, options);
         if (recording) recordings.set(feed.table.name, recording);
       });
+      if (recordings.size === 0 && Object.keys(files).length > 0)
+        throw new SentinelError('file', 'The files have no rows. Give some history to judge.');
       if (recordings.size === 0) throw noHistory('no table has rows in a window that is over');
       const unread = [...contract.tables.keys()].filter((name) => !recordings.has(name));
       const seeds = await seedsOf(contract);

@@ -20,10 +20,15 @@ it('raises every threshold, however the contract writes its check, and changes n
         volume: { expected: [1, 2] },
       },
       bare: null,
+      scoped: {
+        by: 'r',
+        nulls: { a: { where: 'x > 1' } },
+        aggregates: [{ sum: 'x' }, { mean: 'x', by: 'q' }],
+      },
     },
   };
   const before = structuredClone(input);
-  for (const name of ['listed', 'mapped', 'bare']) {
+  for (const name of ['listed', 'mapped', 'bare', 'scoped']) {
     const table = tableOf(buildContract(input), name);
     for (const knob of knobsOf(table, 600_000)) {
       const lines = contractLines(name, editedKeys(input, name, [[knob, knob.steps[2]]]));

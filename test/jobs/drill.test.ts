@@ -107,7 +107,7 @@ describe('a drill', () => {
       for (const _ of ['once', 'again'])
         expect(
           Array.from(
-            scene.play((_, keys) => keys),
+            scene.play((_, news) => [news]),
             ({ verdict }) => verdict,
           ),
         ).toEqual(whole.slice(50, 56));
@@ -157,6 +157,40 @@ describe('a drill', () => {
       stagesLater: 4,
     });
     expect(rowOf(result, 'sales', 'duplicates').fired.map(({ table }) => table)).not.toContain('served');
+  });
+
+  it('catches with segments and counts, but gives no credit to the count that the producer declares', async () => {
+    const rows = sales(24, 100, () => ({ total: 100 }));
+    const changes = {
+      volume: false,
+      drift: [],
+      key: undefined,
+      by: 'region',
+      source: 'service',
+      completeness: { declared: 'total' },
+    };
+    const ledger = { time: 'at', volume: false, completeness: { table: 'sales', tolerance: '4.5%' } };
+    const result = await drill({
+      ...estate(changes, rows, { ledger }),
+      tables: ['sales'],
+      accidents: ['missing-rows', 'missing-segment', 'late-rows'],
+    });
+    expect(rowOf(result, 'sales', 'missing-rows').smallest).toMatchObject({
+      table: 'ledger',
+      check: 'completeness',
+      stagesLater: 1,
+      size: 0.05,
+    });
+    expect(rowOf(result, 'sales', 'missing-segment', 'region').smallest).toMatchObject({
+      table: 'sales',
+      check: 'segments',
+      size: 0.1,
+    });
+    expect(rowOf(result, 'sales', 'late-rows').smallest).toMatchObject({
+      table: 'sales',
+      check: 'completeness',
+    });
+    expect(result.findings).toMatchObject([{ table: 'sales', check: 'completeness', kind: 'blind' }]);
   });
 
   it('copes with a history of one row', async () => {

@@ -1,4 +1,5 @@
 import type { Proposal, Score } from '../../core/backtest/budget.ts';
+import type { CheckName } from '../../core/backtest/conduct.ts';
 import { CLEARED_AFTER } from '../../core/backtest/playback.ts';
 import { counted, figure, percent } from '../../core/checks/wording.ts';
 import { formatDuration } from '../../core/time/duration.ts';
@@ -27,6 +28,11 @@ export function unreadLines(unread: readonly string[], style: Style): string[] {
   return unread.length > 0 ? style.paragraph(`No history was read for: ${unread.join(', ')}.`, '') : [];
 }
 
+export function scopedName(name: CheckName & { by?: readonly string[] }): string {
+  const { by, where } = name;
+  return checkName(name) + clean(`${by ? ` by ${by.join(',')}` : ''}${where ? ` where ${where}` : ''}`);
+}
+
 function tableLines(table: BacktestedTable, style: Style): string[] {
   const { from, to, days, windows, quarantined, rows, pages, pagesPerWeek, checks } = table;
   const span =
@@ -39,7 +45,7 @@ function tableLines(table: BacktestedTable, style: Style): string[] {
   ];
   const lines = checks.map((each) => ({
     cells: [
-      checkName(each),
+      scopedName(each),
       formatCount(each.pages),
       rate(each.pagesPerWeek),
       ...[each.critical, each.warn, each.unknown].map(formatCount),

@@ -2,7 +2,7 @@ import { counted, figure, percent } from '../../core/checks/wording.ts';
 import type { SizeUnit } from '../../core/drill/accidents.ts';
 import type { Catch, DrilledAccident } from '../../core/drill/search.ts';
 import type { DrilledTable, DrillResult } from '../../jobs/drill.ts';
-import { unreadLines } from './backtest.ts';
+import { scopedName, unreadLines } from './backtest.ts';
 import { checkName, formatTime } from './format.ts';
 import { type Column, renderGrid } from './grid.ts';
 import { renderLintFindings } from './lint.ts';
@@ -52,7 +52,7 @@ function tableLines(table: DrilledTable, style: Style): string[] {
   const more = unwatched.length > SHOWN_COLUMNS ? ` and ${unwatched.length - SHOWN_COLUMNS} more` : '';
   const notes = [
     reasons.length > 0 && `Not run: ${reasons.join('; ')}.`,
-    silent.length > 0 && `No accident made these fire: ${silent.map(checkName).join(', ')}.`,
+    silent.length > 0 && `No accident made these fire: ${silent.map(scopedName).join(', ')}.`,
     unwatched.length > 0 && `No check reads: ${clean(unwatched.slice(0, SHOWN_COLUMNS).join(', '))}${more}.`,
   ];
   return [

@@ -8,7 +8,7 @@ const HEADINGS: Record<LintFinding['kind'], string> = {
   'never-fires': 'Can never fire',
   'always-red': 'Always red',
   'not-enforced': 'Not enforced',
-  blind: 'Blind spots',
+  blind: 'Can never fire on part of what it seems to guard',
 };
 
 export function renderLintFindings(findings: readonly LintFinding[], options: RenderOptions): string {

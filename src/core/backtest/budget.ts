@@ -5,7 +5,7 @@ import type { Alert } from '../events.ts';
 import { iso, parseDuration } from '../time/duration.ts';
 import { createGrid } from '../time/grid.ts';
 import { DAY_MS, SECOND_MS } from '../time/zone.ts';
-import { type CheckName, type Conduct, checkKey, isPage, nameOf } from './conduct.ts';
+import { type CheckName, type Conduct, checkKey, isPage, nameOf, nameOfCheck } from './conduct.ts';
 import { contractLines, type Edit, editedKeys, type Knob, knobsOf, type Setting, withKeys } from './knobs.ts';
 import { type History, playHistory, type Recording } from './playback.ts';
 import { countOf, searchThresholds } from './search.ts';
@@ -129,7 +129,7 @@ export function propose(tuning: Tuning, budget: Budget): Proposal {
         ? contractLines(table.name, editedKeys(history.contract.input, table.name, edits))
         : [],
     silenced: silencedBy(after, alerts, iso(endMs)),
-    stillPaging: [...conduct.checks.values()]
+    stillPaging: [...new Map(conduct.checks.map((each) => [checkKey(each), each])).values()]
       .map((name) => ({ ...nameOf(name), pages: countOf(after, name) }))
       .filter((each) => each.pages > 0),
   };
@@ -167,11 +167,9 @@ function pagesUnder({ history, recording, conduct }: Tuning, edits: readonly Edi
     buildContract(withKeys(input, name, editedKeys(input, name, edits)), resolvePath),
     name,
   );
-  // A check that is not edited and was never CRITICAL opens no incident, so it need not be judged again.
-  const checks = edited.checks.filter(({ name: check, column }) => {
-    const key = checkKey({ check, column });
-    return conduct.checks.get(key)?.critical !== 0 || edits.some(([knob]) => checkKey(knob) === key);
-  });
+  // Higher limits wake no check, so one that was never CRITICAL need not be judged again.
+  const loud = new Set(conduct.checks.filter(({ critical }) => critical > 0).map(checkKey));
+  const checks = edited.checks.filter((check) => loud.has(checkKey(nameOfCheck(check))));
   const pages: Alert[] = [];
   for (const { events } of playHistory(history, recording, { table: { ...edited, checks }, toMs }).played) {
     pages.push(...events.filter(isPage));

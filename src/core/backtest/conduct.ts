@@ -1,10 +1,12 @@
 /** How each check of a table behaved over a stretch of history. */
+import type { Check } from '../checks/check.ts';
 import type { Alert, CheckResult, SentinelEvent, Verdict } from '../events.ts';
 import { DAY_MS } from '../time/zone.ts';
 
-export type CheckName = Pick<CheckResult, 'check' | 'column'>;
+export type CheckName = Pick<CheckResult, 'check' | 'column' | 'where'>;
 
 export interface CheckConduct extends CheckName {
+  by?: string[];
   /** Incidents that it opened. */
   pages: number;
   /** Windows by their outcome. */
@@ -18,12 +20,19 @@ export interface CheckConduct extends CheckName {
   lastReason: string | null;
 }
 
-export function checkKey({ check, column }: CheckName): string {
-  return column === undefined ? check : `${check}(${column})`;
+const UNTRIED = { pages: 0, ok: 0, warn: 0, critical: 0, unknown: 0, leastReference: null, lastReason: null };
+
+/** Several checks may share it, as alerts cannot tell them apart. */
+export function checkKey({ check, column, where }: CheckName): string {
+  return JSON.stringify([check, column, where]);
 }
 
-export function nameOf({ check, column }: CheckName): CheckName {
-  return column === undefined ? { check } : { check, column };
+export function nameOf({ check, column, where }: CheckName): CheckName {
+  return { check, ...(column !== undefined && { column }), ...(where !== undefined && { where }) };
+}
+
+export function nameOfCheck({ name, column, scope }: Check): CheckName {
+  return nameOf({ check: name, column, where: scope?.where });
 }
 
 export function isPage(event: SentinelEvent): event is Alert & { state: 'opened' } {
@@ -35,7 +44,8 @@ export function isHeld({ status }: Verdict): boolean {
 }
 
 export class Conduct {
-  readonly checks = new Map<string, CheckConduct>();
+  /** In the order of the table's checks. */
+  readonly checks: CheckConduct[] = [];
   windows = 0;
   /** Windows that were CRITICAL or QUARANTINED. */
   quarantined = 0;
@@ -53,7 +63,11 @@ export class Conduct {
   add(event: SentinelEvent): void {
     if (isPage(event)) {
       this.pages++;
-      this.of(event).pages++;
+      const alike = (this.last?.checks ?? []).map(
+        (result) => result.outcome === 'critical' && checkKey(result) === checkKey(event),
+      );
+      const culprit = this.checks[alike.indexOf(true)];
+      if (culprit) culprit.pages++;
     }
     if (event.type !== 'verdict') return;
     this.first ??= event;
@@ -61,24 +75,14 @@ export class Conduct {
     this.windows++;
     this.quarantined += +isHeld(event);
     this.rows += event.rows + event.late + event.badTime;
-    for (const result of event.checks) {
+    for (const [at, result] of event.checks.entries()) {
       const { outcome, reference } = result;
-      const conduct = this.of(result);
+      this.checks[at] ??= { ...nameOf(result), ...(result.by && { by: result.by }), ...UNTRIED };
+      const conduct = this.checks[at];
       conduct[outcome]++;
       if (outcome !== 'ok') conduct.lastReason = result.reason;
       if (outcome !== 'unknown' && reference !== null)
         conduct.leastReference = Math.min(reference, conduct.leastReference ?? Infinity);
     }
-  }
-
-  private of(name: CheckName): CheckConduct {
-    const key = checkKey(name);
-    let conduct = this.checks.get(key);
-    if (!conduct) {
-      const none = { pages: 0, ok: 0, warn: 0, critical: 0, unknown: 0 };
-      conduct = { ...nameOf(name), ...none, leastReference: null, lastReason: null };
-      this.checks.set(key, conduct);
-    }
-    return conduct;
   }
 }

@@ -5,7 +5,7 @@ import type { Table } from '../contract/table.ts';
 import { baselineOf, valueAt } from '../lint/settings.ts';
 import { formatDuration } from '../time/duration.ts';
 import { MINUTE_MS } from '../time/zone.ts';
-import { type CheckName, checkKey, nameOf } from './conduct.ts';
+import { type CheckName, nameOfCheck } from './conduct.ts';
 
 const FACTORS = [1.25, 1.5, 2, 2.5, 3, 4, 5, 7, 10, 20, 50, 100, 1000];
 /** Higher limits would let a total loss pass, which is switching the check off. */
@@ -45,18 +45,14 @@ export function knobsOf(table: Table, silenceMs: number | undefined): Knob[] {
       JSON.stringify(step) !== JSON.stringify(steps[at - 1] ?? now);
     return [
       {
-        ...nameOf({ check: check.name, column: check.column }),
+        ...nameOfCheck(check),
         at: limits.at,
         now,
         steps: steps.filter(isNew),
       },
     ];
   });
-  // Verdicts cannot tell two checks of one name and column apart.
-  const distinct = knobs.filter((knob) =>
-    knobs.every((other) => other === knob || checkKey(other) !== checkKey(knob)),
-  );
-  return silenceMs === undefined || table.schedule ? distinct : [...distinct, silenceKnob(table, silenceMs)];
+  return silenceMs === undefined || table.schedule ? knobs : [...knobs, silenceKnob(table, silenceMs)];
 }
 
 function written(limit: number, of: Limits['of']): string | number {

@@ -1,10 +1,10 @@
 /** Plays booked records into the live engine, and closes each window as soon as none of them can reach it. */
 import type { Contract } from '../contract/contract.ts';
 import type { Table } from '../contract/table.ts';
+import type { ParentNews } from '../counts/parent.ts';
 import { freshScript } from '../engine/decisions.ts';
 import type { JudgeState } from '../engine/judge.ts';
 import { type Closed, TableEngine } from '../engine/table-engine.ts';
-import type { ParentKeys } from '../keys/parent-index.ts';
 import type { ColumnRequest } from '../rows.ts';
 import type { Stored, Take } from './take.ts';
 
@@ -20,8 +20,8 @@ export interface Recording {
   readonly endMs: number;
   /** Windows that reach outside this span were seen only in part. */
   readonly whole: { readonly afterMs: number; readonly toMs: number };
-  /** Its keys, if it is a parent. */
-  readonly keys: readonly ParentKeys[];
+  /** Its keys and counts, if it is a parent. */
+  readonly keys: readonly ParentNews[];
   /** Why some of them may be missing. */
   readonly lacks: string | undefined;
 }
@@ -30,7 +30,7 @@ export interface History {
   readonly contract: Contract;
   readonly recordings: ReadonlyMap<string, Recording>;
   /** By parent: the keys of its `seedKeys` file. */
-  readonly seeds: ReadonlyMap<string, readonly ParentKeys[]>;
+  readonly seeds: ReadonlyMap<string, readonly ParentNews[]>;
   replayCommand(table: string, start: string, end: string): string;
 }
 
@@ -61,14 +61,16 @@ export function engineFor(
   );
 }
 
-export function parentKeysIn({ seeds, recordings }: History, parent: string): ParentKeys[] {
+function parentKeysIn({ seeds, recordings }: History, parent: string): ParentNews[] {
   return [...(seeds.get(parent) ?? []), ...(recordings.get(parent)?.keys ?? [])];
 }
 
 export function addParents(history: History, engine: TableEngine, keysOf = parentKeysIn): void {
   for (const [parent, index] of engine.parents) {
     for (const keys of keysOf(history, parent)) index.add(keys);
-    index.lacks = history.recordings.get(parent)?.lacks;
+    const recording = history.recordings.get(parent);
+    index.lacks = recording?.lacks;
+    index.counts.lostThroughMs = recording?.whole.afterMs ?? -Infinity;
   }
 }
 

@@ -79,7 +79,7 @@ function referring({ table, columns }: Ground): string[] {
   const listed = table.settings.references.map((reference) => reference.columns[0]);
   const declared = table.parents.some((parent) => table.settings.references.every(({ to }) => to !== parent))
     ? table.reads
-        .filter(({ column, as }) => as === 'key' && !table.key?.includes(column))
+        .filter(({ column, as }) => as === 'key' && column !== '' && !table.key?.includes(column))
         .map(({ column }) => column)
     : [];
   return [...new Set([...listed, ...declared])].filter((column) => columns?.includes(column) ?? true);

@@ -9,11 +9,12 @@ import {
   type Recording,
 } from '../backtest/playback.ts';
 import { type Span, type Stored, type Take, takesWithin } from '../backtest/take.ts';
+import type { ParentNews } from '../counts/parent.ts';
 import type { TableEngine } from '../engine/table-engine.ts';
 import { deletionWord } from '../keys/key-history.ts';
 import { KeyList } from '../keys/key-list.ts';
 import { KeyTable } from '../keys/key-table.ts';
-import type { ParentKeys } from '../keys/parent-index.ts';
+import { narrowed } from './news.ts';
 
 interface Saved {
   /** As JSON, like a checkpoint. */
@@ -26,7 +27,7 @@ export const ALL_TIME: Span = { fromMs: -Infinity, toMs: Infinity };
 
 export class Scene {
   /** By parent. */
-  private readonly parentKeys = new Map<string, { seeded: ParentKeys[]; recorded: ParentKeys[] }>();
+  private readonly parentNews = new Map<string, { seeded: ParentNews; recorded: ParentNews }>();
 
   constructor(
     private readonly history: History,
@@ -38,15 +39,15 @@ export class Scene {
     if (recording.table.parents.length > 0 || saved.keys.length > 0) this.narrowKeys();
   }
 
-  /** `changeKeys` is given each parent's recorded keys, and returns those to judge by. */
+  /** `change` is given each parent's recorded news, and returns what to judge by. */
   play(
-    changeKeys: (parent: string, keys: ParentKeys[]) => ParentKeys[],
+    change: (parent: string, recorded: ParentNews) => ParentNews[],
     disturb?: (take: Take) => Take[],
   ): Generator<Played> {
     const engine = this.resume();
     addParents(this.history, engine, (_, parent) => {
-      const { seeded = [], recorded = [] } = this.parentKeys.get(parent) ?? {};
-      return [...seeded, ...changeKeys(parent, recorded)];
+      const news = this.parentNews.get(parent);
+      return news ? [news.seeded, ...change(parent, news.recorded)] : [];
     });
     return play(engine, { stored: this.stored, whole: this.recording.whole }, disturb);
   }
@@ -63,7 +64,7 @@ export class Scene {
 
   /** Of all earlier keys and parents' keys, keeps those that these rows have. A trial then costs only its own rows. */
   private narrowKeys(): void {
-    const { history, span } = this;
+    const { history } = this;
     const engine = this.resume();
     const asked = new KeyTable();
     for (const index of engine.parents.values()) {
@@ -85,36 +86,13 @@ export class Scene {
     });
     this.saved = { ...this.saved, keys: keys.filter(([, words]) => words.length > 0) };
 
-    const narrow = (all: readonly ParentKeys[] = []): ParentKeys[] =>
-      all
-        .filter(({ times }) => times.length > 0)
-        .map((keys, part) =>
-          keysWhere(keys, (at) => {
-            const isNow = keys.times[at] >= span.fromMs && keys.times[at] < span.toMs;
-            // The very first key stays too, since a parent with none is no reference.
-            return isNow || part + at === 0 || isAsked(keys.words[at * 2], keys.words[at * 2 + 1]);
-          }),
-        )
-        .filter(({ times }) => times.length > 0);
     for (const parent of engine.parents.keys()) {
-      this.parentKeys.set(parent, {
-        seeded: narrow(history.seeds.get(parent)),
-        recorded: narrow(history.recordings.get(parent)?.keys),
+      this.parentNews.set(parent, {
+        seeded: narrowed(history.seeds.get(parent) ?? [], isAsked),
+        recorded: narrowed(history.recordings.get(parent)?.keys ?? [], isAsked),
       });
     }
   }
-}
-
-export function keysWhere({ words, times, deleted }: ParentKeys, keeps: (at: number) => boolean): ParentKeys {
-  const kept: number[] = [];
-  for (let at = 0; at < times.length; at++) if (keeps(at)) kept.push(at);
-  const list = new KeyList(kept.length);
-  for (const at of kept) list.push(words[at * 2], words[at * 2 + 1]);
-  return {
-    words: list.view(),
-    times: new Float64Array(kept.map((at) => times[at])),
-    deleted: deleted && new Uint8Array(kept.map((at) => deleted[at])),
-  };
 }
 
 /** The table's own windows that a span touches. Undefined if its history does not hold the span's start. */

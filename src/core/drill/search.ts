@@ -1,5 +1,5 @@
 /** Runs one accident at its full size, and then looks for the smallest size that is caught as loudly. */
-import { type CheckName, checkKey, nameOf } from '../backtest/conduct.ts';
+import { type CheckName, nameOf } from '../backtest/conduct.ts';
 import type { Contract } from '../contract/contract.ts';
 import type { Table } from '../contract/table.ts';
 import { countsWithProducer } from '../lint/references.ts';
@@ -34,8 +34,8 @@ export interface DrilledAccident {
   readonly warning: Catch | null;
   /** The smallest size that has the same result. */
   readonly smallest: (Catch & { size: number }) | null;
-  /** Every check that the full size made fire. */
-  readonly fired: (CheckName & { table: string })[];
+  /** Every check that the full size made fire. `at` is its place in its table's verdicts. */
+  readonly fired: (CheckName & { table: string; at: number })[];
 }
 
 export interface Drilling {
@@ -107,7 +107,10 @@ export function drillAccident(
   const fired = new Map(
     runs
       .flat()
-      .map((each) => [`${each.table.name} ${checkKey(each)}`, { table: each.table.name, ...nameOf(each) }]),
+      .map((each) => [
+        `${each.table.name} ${each.at}`,
+        { table: each.table.name, at: each.at, ...nameOf(each) },
+      ]),
   );
   return {
     type: 'accident',

@@ -82,7 +82,9 @@ export function segmentColumns({ mentions }: Table): string[] {
 
 /** The columns that the contract names, without those that are made from a record's key or envelope. */
 export function namedColumns({ mentions }: Table): string[] {
-  return [...new Set(mentions.map(({ column }) => column))].filter((column) => !column.startsWith('$'));
+  return [...new Set(mentions.map(({ column }) => column))].filter(
+    (column) => column !== '' && !column.startsWith('$'),
+  );
 }
 
 export function isMeasure(table: Table, column: string, survey: Survey): boolean {
@@ -99,11 +101,12 @@ export function standIns(table: Table, sample: Survey): string[] {
   const variety = (column: string): number => sample.get(column)?.counts.size ?? 0;
   const columns = [...sample.keys()].filter((column) => column !== table.rules.time);
   const measures = columns.filter((column) => isMeasure(table, column, sample));
-  const watched = measures.some((column) => isRead(table, column, 'value'));
+  const watched = measures.some((column) => isRead(table, column, 'value') || isRead(table, column, 'text'));
   const categories = columns.filter((column) => sample.get(column)?.isCategory);
   // A column with two values is more often a flag than a list of segments.
   const fineness = (column: string): number => (variety(column) > 2 ? variety(column) : MOST_SEGMENTS + 1);
   return [
+    ...measures.filter((column) => isRead(table, column, 'text')),
     ...(watched ? [] : measures.sort((a, b) => variety(b) - variety(a)).slice(0, 1)),
     ...(segmentColumns(table).length > 0
       ? []

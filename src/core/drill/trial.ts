@@ -3,12 +3,13 @@ import { type CheckName, nameOf } from '../backtest/conduct.ts';
 import type { Played } from '../backtest/playback.ts';
 import type { Span, Take } from '../backtest/take.ts';
 import type { Table } from '../contract/table.ts';
+import { newsOf, type ParentNews } from '../counts/parent.ts';
 import type { CheckResult } from '../events.ts';
-import type { ParentKeys } from '../keys/parent-index.ts';
-import { createTrail, parentKeysOf, type Trail } from '../keys/parent-keys.ts';
+import { createTrail, type Trail } from '../keys/parent-keys.ts';
 import { severityOf } from '../policy/severity.ts';
 import type { Damage } from './damage.ts';
-import { ALL_TIME, keysWhere, type Scene } from './scene.ts';
+import { replaced, sameNews } from './news.ts';
+import { ALL_TIME, type Scene } from './scene.ts';
 
 /** How loudly a check speaks. */
 const SHOWN = 1;
@@ -39,8 +40,8 @@ const UNDISTURBED: Disturb = (take) => [take];
 export class Rehearsal {
   /** By table, window and check. */
   private readonly undisturbed = new Map<Table, Uint8Array[]>();
-  /** By name: the tables here that another refers to, and the keys of their scenes. */
-  private readonly parents = new Map<string, { scene: Scene; keys: ParentKeys[] }>();
+  /** By name: the tables here that another depends on, and the news of their scenes. */
+  private readonly parents = new Map<string, { scene: Scene; news: ParentNews[] }>();
 
   constructor(
     readonly span: Span,
@@ -48,7 +49,7 @@ export class Rehearsal {
   ) {
     for (const [{ name }, scene] of scenes) {
       if ([...scenes.keys()].some(({ parents }) => parents.includes(name)))
-        this.parents.set(name, { scene, keys: keysOf(scene, UNDISTURBED) });
+        this.parents.set(name, { scene, news: newsIn(scene, UNDISTURBED) });
     }
     for (const [table, scene] of scenes) {
       const played = this.play(scene, () => undefined, UNDISTURBED);
@@ -65,20 +66,20 @@ export class Rehearsal {
       const site = { ...(recording.table.static ? ALL_TIME : this.span), recording };
       return victims.includes(recording.table) ? (take) => damage(take, site) : UNDISTURBED;
     };
-    const changed = new Map<string, ParentKeys[] | undefined>();
-    const changedKeys = (name: string): ParentKeys[] | undefined => {
+    const changed = new Map<string, ParentNews[] | undefined>();
+    const changedNews = (name: string): ParentNews[] | undefined => {
       const parent = this.parents.get(name);
       if (parent && !changed.has(name) && victims.includes(parent.scene.recording.table)) {
-        const keys = keysOf(parent.scene, disturbOf(parent.scene));
-        changed.set(name, sameKeys(keys, parent.keys) ? undefined : keys);
+        const news = newsIn(parent.scene, disturbOf(parent.scene));
+        changed.set(name, sameNews(news, parent.news) ? undefined : news);
       }
       return changed.get(name);
     };
     for (const [table, scene] of this.scenes) {
-      if (!victims.includes(table) && !table.parents.some(changedKeys)) continue;
+      if (!victims.includes(table) && !table.parents.some(changedNews)) continue;
       const before = this.undisturbed.get(table) ?? [];
       let windowsLater = 0;
-      for (const { verdict } of this.play(scene, changedKeys, disturbOf(scene))) {
+      for (const { verdict } of this.play(scene, changedNews, disturbOf(scene))) {
         const endMs = table.static ? this.span.fromMs : Date.parse(verdict.end);
         for (const [at, result] of verdict.checks.entries()) {
           const level = levelOf(result);
@@ -90,48 +91,27 @@ export class Rehearsal {
     }
   }
 
-  /** The keys of a parent's scene stand in for those that it had in that span. */
+  /** The news of a parent's scene stands in for what it had in that span. */
   private play(
     scene: Scene,
-    changedKeys: (parent: string) => ParentKeys[] | undefined,
+    changedNews: (parent: string) => ParentNews[] | undefined,
     disturb: Disturb,
   ): Generator<Played> {
     return scene.play((name, recorded) => {
       const parent = this.parents.get(name);
-      if (!parent) return recorded;
-      const { fromMs, toMs } = parent.scene.span;
-      const timed = (keeps: (ms: number) => boolean): ParentKeys[] =>
-        recorded.map((keys) => keysWhere(keys, (at) => keeps(keys.times[at])));
-      return [
-        ...timed((ms) => ms < fromMs),
-        ...(changedKeys(name) ?? parent.keys),
-        ...timed((ms) => ms >= toMs),
-      ];
+      return parent
+        ? replaced(recorded, parent.scene.span, parent.news, changedNews(name) ?? parent.news)
+        : [recorded];
     }, disturb);
   }
 }
 
-function keysOf({ recording: { table, timeVector }, stored }: Scene, disturb: Disturb): ParentKeys[] {
+function newsIn({ recording: { table, timeVector }, stored }: Scene, disturb: Disturb): ParentNews[] {
   const trails: Trail[] = [];
   return stored.flatMap((each) =>
     disturb(each.load()).map(({ partition, block }) => {
       trails[partition] ??= createTrail();
-      return parentKeysOf(
-        block,
-        table.asParent?.parts ?? [],
-        table.static ? undefined : timeVector,
-        0,
-        trails[partition],
-      );
+      return newsOf(table, block, timeVector, 0, trails[partition]);
     }),
-  );
-}
-
-function sameKeys(a: readonly ParentKeys[], b: readonly ParentKeys[]): boolean {
-  const same = (x: Int32Array | Float64Array, y: Int32Array | Float64Array): boolean =>
-    x.length === y.length && x.every((value, at) => value === y[at]);
-  return (
-    a.length === b.length &&
-    a.every((keys, at) => same(keys.words, b[at].words) && same(keys.times, b[at].times))
   );
 }

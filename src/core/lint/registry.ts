@@ -1,6 +1,6 @@
 import { alwaysRed, neverJudged } from './history.ts';
 import { noHistory, sourceRules } from './nature.ts';
-import { ownReference } from './references.ts';
+import { ownReference, rowCount } from './references.ts';
 import type { LintFinding, LintRule, Subject } from './rule.ts';
 import { noTolerance, tolerance } from './tolerance.ts';
 
@@ -9,6 +9,7 @@ const LINT_RULES: Record<string, LintRule> = {
   tolerance,
   'no-tolerance': noTolerance,
   'own-reference': ownReference,
+  'row-count': rowCount,
   'no-history': noHistory,
   source: sourceRules,
   'never-judged': neverJudged,

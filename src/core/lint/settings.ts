@@ -14,6 +14,13 @@ export function baselineOf({ settings }: Table, { limits }: Check): number | 'le
   return (given as { baseline?: number | 'learn' } | undefined)?.baseline ?? 0;
 }
 
-export function flawOf(kind: Flaw['kind'], { name, column, limits }: Check, message: string): Flaw {
-  return { kind, check: name, ...(column !== undefined && { column }), at: limits?.at ?? [name], message };
+export function flawOf(kind: Flaw['kind'], check: Check, message: string): Flaw {
+  const { name, column, limits, scope } = check;
+  return {
+    kind,
+    check: name,
+    ...(column !== undefined && { column }),
+    at: scope?.at ?? limits?.at ?? [name],
+    message,
+  };
 }

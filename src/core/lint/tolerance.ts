@@ -1,5 +1,4 @@
 /** Limits that lie above any signal, or below any noise. */
-import { checkKey } from '../backtest/conduct.ts';
 import { figure, percent } from '../checks/wording.ts';
 import type { LintRule } from './rule.ts';
 import { baselineOf, flawOf } from './settings.ts';
@@ -8,7 +7,7 @@ import { baselineOf, flawOf } from './settings.ts';
 const LARGEST_PSI = 2 * Math.log(1e4);
 
 export const tolerance: LintRule = function* ({ table, conduct }) {
-  for (const check of table.checks) {
+  for (const [at, check] of table.checks.entries()) {
     if (!check.limits) continue;
     const { of, warn } = check.limits;
     if (of === 'psi' && warn >= LARGEST_PSI) {
@@ -19,7 +18,7 @@ export const tolerance: LintRule = function* ({ table, conduct }) {
       yield flawOf('blind', check, `${why} Set warn below 100%.`);
     } else if (of === 'rate') {
       const baseline = baselineOf(table, check);
-      const learned = conduct?.checks.get(checkKey({ check: check.name, column: check.column }));
+      const learned = conduct?.checks[at];
       const usual = baseline === 'learn' ? (learned?.leastReference ?? 0) : baseline;
       if (usual + warn < 1) continue;
       const why = `It warns above ${percent(usual + warn)} of rows (${percent(usual)} usual, ${percent(warn)} allowed), and no rate exceeds 100%.`;
