@@ -1,6 +1,7 @@
 /** The library: the same jobs as the command line. Each takes a contract as a path or an object. */
 export type { Scorecard, ScoredIncident } from '../producers/estate/index.ts';
 export type { ProducedTable } from '../producers/files/index.ts';
+export { type ColumnType, type RowCheck, registerCheck, type WindowCheck } from './core/assertions/custom.ts';
 export type { Proposal, Score, ThresholdChange } from './core/backtest/budget.ts';
 export type { CheckWarmup } from './core/checks/warmup.ts';
 export type { ContractInput } from './core/contract/schema.ts';
@@ -10,6 +11,13 @@ export { type ErrorCode, SentinelError } from './core/errors.ts';
 export type * from './core/events.ts';
 export type { LintFinding } from './core/lint/rule.ts';
 export { type AcceptOptions, type AcceptResult, accept } from './jobs/accept.ts';
+export {
+  type Assertion,
+  type AssertOptions,
+  type AssertResult,
+  assertContract,
+  type Failure,
+} from './jobs/assert-contract.ts';
 export {
   type AuditExport,
   type AuditKeys,

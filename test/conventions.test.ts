@@ -14,7 +14,15 @@ const LAYERS = [
   ['src/index.ts', 'src/testing/'],
   ['src/cli/'],
 ];
-const PURE_PACKAGES = ['@marcbachmann/cel-js', 're2js', 'fastest-levenshtein', 'luxon', 'yaml', 'zod'];
+const PURE_PACKAGES = [
+  '@marcbachmann/cel-js',
+  'js-quantities',
+  're2js',
+  'fastest-levenshtein',
+  'luxon',
+  'yaml',
+  'zod',
+];
 /** Loads pure packages on first use. */
 const LAZY_LOADER = 'src/core/expression/libraries.ts';
 const IMPURE = [

@@ -45,6 +45,8 @@ export interface RowShape {
   readonly fields: ReadonlyMap<string, string>;
   /** Names that still have a value without being a field: a field's earlier ones, and those with a default. */
   readonly aliases?: ReadonlySet<string>;
+  /** The unit of each field that its schema gives one, by a property or by a logical type of time. */
+  readonly units?: ReadonlyMap<string, string>;
   /** The same as `fields`, where that is made on demand. See coded-shape.ts. */
   readonly codes?: ShapeCodes;
 }

@@ -54,6 +54,8 @@ export interface Field {
   readonly aliases: readonly string[];
   /** As JSON; undefined when there is none. */
   readonly default: unknown;
+  /** Its `unit` or `units` property. */
+  readonly unit?: string;
 }
 
 export interface RecordType {

@@ -112,6 +112,7 @@ class Parser {
         type,
         aliases: aliasesOf(field),
         default: field.default,
+        unit: unitOf(field),
       });
     }
     record.empty = record.fields.every(({ type }) => takesNoBytes(type));
@@ -157,6 +158,13 @@ function fullName({ name, namespace }: Attributes, outerNamespace: string, path:
 function qualify(name: string, namespace: string): string {
   if (name.startsWith('.')) return name.slice(1);
   return name.includes('.') || namespace === '' ? name : `${namespace}.${name}`;
+}
+
+/** Writers put the property on the field, or on its type. */
+function unitOf(field: Attributes): string | undefined {
+  return [field, ...[field.type].flat().filter(isJsonObject)]
+    .flatMap(({ unit, units }) => [unit, units])
+    .find((each) => typeof each === 'string');
 }
 
 function aliasesOf({ aliases }: Attributes): readonly string[] {

@@ -10,11 +10,12 @@ export interface Leaves {
   readonly aliases: Map<string, string>;
   /** The paths of fields with a default other than null. */
   readonly defaulted: Set<string>;
+  readonly units: Map<string, string>;
 }
 
 /** A record that repeats inside itself, or lies past the limits on listing, is a leaf. */
 export function leavesOf(root: AvroType): Leaves {
-  const leaves: Leaves = { types: new Map(), aliases: new Map(), defaulted: new Set() };
+  const leaves: Leaves = { types: new Map(), aliases: new Map(), defaulted: new Set(), units: new Map() };
   const parents = new Set<AvroType>();
   let visits = 0;
   const visit = (type: AvroType, path: string, earlierPaths: readonly string[]): void => {
@@ -30,6 +31,8 @@ export function leavesOf(root: AvroType): Leaves {
       parents.add(branch);
       for (const field of branch.fields) {
         if ((field.default ?? null) !== null) leaves.defaulted.add(join(path, field.column));
+        const unit = field.unit ?? branchesOf(field.type).map(timeUnit).find(Boolean);
+        if (unit !== undefined) leaves.units.set(join(path, field.column), unit);
         const renamed = field.aliases.map((alias) => join(path, alias));
         const moved = earlierPaths.map((earlier) => join(earlier, field.column));
         visit(field.type, join(path, field.column), [...renamed, ...moved].slice(0, MAX_ALIASES));
@@ -58,7 +61,7 @@ export function shapeOf(
   prefix: string,
 ): RowShape {
   const inside = (path: string) => path.startsWith(prefix) && path !== '';
-  const { types, aliases: own } = leavesOf(writer);
+  const { types, aliases: own, units: written } = leavesOf(writer);
   const fields = new Map<string, string>();
   for (const [path, branches] of types) {
     if (inside(path))
@@ -70,7 +73,23 @@ export function shapeOf(
   const aliases = [...renamed.map(([earlier]) => earlier), ...filledIn]
     .filter(inside)
     .map((path) => path.slice(prefix.length));
-  return aliases.length === 0 ? { version, fields } : { version, fields, aliases: new Set(aliases) };
+  const units = [...(known?.units ?? []), ...written]
+    .filter(([path]) => inside(path))
+    .map(([path, unit]) => [path.slice(prefix.length), unit] as const);
+  return {
+    version,
+    fields,
+    ...(aliases.length > 0 && { aliases: new Set(aliases) }),
+    ...(units.length > 0 && { units: new Map(units) }),
+  };
+}
+
+function timeUnit(type: AvroType): string | undefined {
+  const logical = 'logical' in type ? type.logical : undefined;
+  if (logical?.name === 'date') return 'd';
+  return logical && 'unitsPerMs' in logical
+    ? ['ms', 'us', 'ns'][Math.log10(logical.unitsPerMs) / 3]
+    : undefined;
 }
 
 function typeName(type: AvroType): string {

@@ -50,7 +50,13 @@ export function weightOf(digest: Digest): number {
 }
 
 /** Quickselect for many ranks at once: afterwards each rank holds the value that sorting would put there. */
-function select(values: Float64Array, from: number, to: number, ranks: readonly number[], depth = 0): void {
+export function select(
+  values: Float64Array,
+  from: number,
+  to: number,
+  ranks: readonly number[],
+  depth = 0,
+): void {
   if (ranks.length === 0) return;
   if (to - from < SORT_BELOW || depth > 40) {
     values.subarray(from, to).sort();

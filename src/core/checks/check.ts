@@ -1,11 +1,12 @@
 import type { z } from 'zod';
+import type { Declarations } from '../assertions/declarations.ts';
 import type { Blame } from '../blame/faults.ts';
 import type { Parent } from '../counts/parent.ts';
 import type { CheckResult, RecordCounts } from '../events.ts';
 import type { Thresholds } from '../evidence/evidence.ts';
 import type { Horizons, KeyHistory } from '../keys/key-history.ts';
 import type { Attestation } from '../policy/attestation.ts';
-import type { Reading } from '../rows.ts';
+import type { Reading, RowBlock } from '../rows.ts';
 import type { Scope } from '../segments/scope.ts';
 import type { SummaryKind } from '../summaries/summary.ts';
 import type { Calendar } from '../time/calendar.ts';
@@ -23,8 +24,18 @@ export interface Schedule {
   criticalAtMs(window: number): number;
 }
 
+/** Sees every record of a partition in order, just before they are sorted into windows. */
+export interface Follower {
+  readonly id: string;
+  /** What it returns is stored with the partition's cursor, and comes back with the next records. */
+  follow(carried: number | undefined, block: RowBlock, count: number): number | undefined;
+}
+
 /** What a kind of check may ask of its table while the contract is read. */
 export interface TableSetup {
+  /** The names of all the contract's tables. */
+  readonly tables: readonly string[];
+  readonly declared: Declarations;
   readonly name: string;
   readonly grid: Grid;
   readonly zone: Zone;
@@ -41,10 +52,13 @@ export interface TableSetup {
   names(column: string): boolean;
   vectorsOf(reading: Reading): number[];
   trackKeys(horizons: Horizons): void;
-  needParent(table: string, columns: number, at: Path): void;
+  follow(follower: Follower): void;
+  /** `columns` are the parent's, or just their number. */
+  needParent(table: string, columns: number | readonly string[], at: Path): void;
   needCount(table: string, at: Path): void;
   schedule(schedule: Schedule): void;
-  refuse(at: Path, message: string): void;
+  /** `offset` points into the text at that place. */
+  refuse(at: Path, message: string, offset?: number): void;
 }
 
 export interface ClosedWindow {
@@ -57,6 +71,8 @@ export interface ClosedWindow {
   /** The clock closed it: the feed had not been heard from again. */
   readonly idle: boolean;
   readonly scheduled: boolean;
+  /** No rows can follow: the files end with it, or the table is static. */
+  readonly isLast?: boolean;
   /** Absent where there are no releases to verify, as in a backtest. */
   readonly attestation?: Attestation;
   readonly keys: KeyHistory;

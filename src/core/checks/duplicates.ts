@@ -9,9 +9,9 @@ import {
   thresholdKeys,
   thresholdsOf,
 } from '../contract/values.ts';
+import { defaultHorizons } from '../keys/key-history.ts';
 import { scopeKeys } from '../segments/scope.ts';
 import { type WindowKeys, windowKeys } from '../summaries/keys.ts';
-import { DAY_MS } from '../time/zone.ts';
 import { type Check, checkKind } from './check.ts';
 import { createRateState, judgeRate, type RateRule, type RateState, rateAcceptor, unjudged } from './rate.ts';
 import { warmingUp } from './warmup.ts';
@@ -47,11 +47,8 @@ export const duplicates = checkKind({
   create(given, table) {
     if (given && !table.key) table.refuse(['duplicates'], 'needs a key. Add "key: [column]" to the table.');
     if (given === false || !table.key) return [];
-    const {
-      baseline = 0,
-      within = table.grid.sizeMs < DAY_MS ? DAY_MS : 0,
-      reloadWithin = 2 * DAY_MS,
-    } = given ?? {};
+    const usual = defaultHorizons(table.grid);
+    const { baseline = 0, within = usual.withinMs, reloadWithin = usual.reloadWithinMs } = given ?? {};
     const thresholds = thresholdsOf(given ?? {}, DEFAULTS);
     const rule: RateRule = { baseline, thresholds, table, predicate: 'duplicates' };
     table.trackKeys({ withinMs: within, reloadWithinMs: reloadWithin });
@@ -65,7 +62,7 @@ export const duplicates = checkKind({
       accept: rateAcceptor(rule),
       createState: () => ({ ...createRateState(), sinceMs: null }),
       judge(state, summary, window) {
-        const { rows, surplus, keys, rowsInvolved } = window.keys.admit(window.index, summary);
+        const { rows, surplus, keys, rowsInvolved } = window.keys.admit(window.index, summary, within);
         state.sinceMs ??= window.startMs;
         // Repeats are scarce until the horizon has filled, and a rate learned then would be too low.
         const filling = baseline === 'learn' && window.startMs - state.sinceMs < within;

@@ -1,3 +1,4 @@
+import { assertions } from '../assertions/build.ts';
 import { aggregates } from './aggregates.ts';
 import { completeness } from './completeness.ts';
 import { drift } from './drift.ts';
@@ -23,4 +24,5 @@ export const CHECK_KINDS = {
   segments,
   readable,
   schemaChanges: schema,
+  assert: assertions,
 };

@@ -46,7 +46,7 @@ export function parseContract(text: string, file: string, resolvePath: (path: st
 export function buildContract(
   input: unknown,
   resolvePath = (path: string): string => path,
-  locate: Locate = () => 'contract',
+  locate: Locate = (_, offset) => (offset === undefined ? 'contract' : `contract, column ${offset + 1}`),
 ): Contract {
   if (input === null || input === undefined) {
     const message = 'the contract is empty. Start with "tables:", and list each table under it.';

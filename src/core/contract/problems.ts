@@ -7,15 +7,20 @@ import { butFound } from './values.ts';
 export interface Problem {
   readonly at: Path;
   readonly message: string;
+  /** Where in the text at that place the problem is. */
+  readonly offset?: number;
 }
 
-/** "file:line" for a place in the contract. */
-export type Locate = (at: Path) => string;
+/** "file:line" for a place in the contract, and "file:line:column" with an offset into its text. */
+export type Locate = (at: Path, offset?: number) => string;
 
 export function contractError(problems: readonly Problem[], locate: Locate): SentinelError {
   const lines = problems
     .map(withoutSecrets)
-    .map(({ at, message }) => `${locate(at)}: ${at.length > 0 ? `${at.join('.')}: ` : ''}${message}`);
+    .map(
+      ({ at, message, offset }) =>
+        `${locate(at, offset)}: ${at.length > 0 ? `${at.join('.')}: ` : ''}${message}`,
+    );
   return new SentinelError('contract', [...new Set(lines)].join('\n'));
 }
 

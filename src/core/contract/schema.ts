@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { declarationKeys } from '../assertions/declarations.ts';
 import { CHECK_KINDS } from '../checks/registry.ts';
 import { lineageSettings } from '../lineage/settings.ts';
 import { auditSettings } from './audit.ts';
@@ -111,6 +112,7 @@ const tableKeys = {
   })
     .default({})
     .describe("How to read the table's files."),
+  ...declarationKeys,
   ...checkOptions,
 };
 

@@ -1,8 +1,10 @@
 /** A table's settings with defaults applied, its checks built and its scan planned. */
 
+import { referredColumns } from '../assertions/statements.ts';
 import {
   type Check,
   type CheckKind,
+  type Follower,
   idOf,
   type Path,
   type Schedule,
@@ -66,6 +68,7 @@ export interface Table {
     | { parts: readonly number[]; counters: readonly Counter[]; keepMs: number; seedFile: string | undefined }
     | undefined;
   readonly checks: readonly Check[];
+  readonly followers: readonly Follower[];
   /** The checks' settings as text, to tell whether they have been edited. */
   readonly checkSettings: string;
   /** What the checks read. */
@@ -96,11 +99,16 @@ export function buildTable(name: string, { contract, problems, resolvePath }: Su
   let horizons: Horizons | undefined;
   let schedule: Schedule | undefined;
   const read = (column: string, as: ColumnRequest['as'], at: Path): number => {
-    mentions.push({ column, at });
+    // The column '' is the whole row.
+    if (column !== '') mentions.push({ column, at });
     const known = reads.findIndex((each) => each.column === column && each.as === as);
     return known >= 0 ? known : reads.push({ column, as }) - 1;
   };
+  const followers: Follower[] = [];
   const setup: TableSetup = {
+    tables: Object.keys(contract.tables),
+    declared: given,
+    follow: (follower) => followers.push(follower),
     name,
     grid,
     zone,
@@ -113,7 +121,7 @@ export function buildTable(name: string, { contract, problems, resolvePath }: Su
     names: (column) => mentions.some((mention) => mention.column === column),
     vectorsOf: (reading) => [...reads.keys()].filter((at) => reads[at].as === reading),
     trackKeys(wanted) {
-      horizons = wanted;
+      horizons = { ...(horizons ?? wanted), withinMs: Math.max(wanted.withinMs, horizons?.withinMs ?? 0) };
     },
     needParent(parent, columns, at) {
       const problem = parentProblem(contract, parent, columns);
@@ -129,7 +137,7 @@ export function buildTable(name: string, { contract, problems, resolvePath }: Su
     schedule(wanted) {
       schedule = wanted;
     },
-    refuse: (at, message) => problems.push({ at: here(at), message }),
+    refuse: (at, message, offset) => problems.push({ at: here(at), message, offset }),
   };
 
   const scoper = new Scoper(setup, given, reads);
@@ -147,10 +155,12 @@ export function buildTable(name: string, { contract, problems, resolvePath }: Su
     (column, child, at) => read(column, 'value', ['tables', child, ...at]),
   );
   if (given.static && given.gate) setup.refuse(['gate'], 'does not apply to a static table. Remove it.');
-  const parts = given.key?.map((column, at) => setup.read(column, 'key', ['key', at]));
-  const isParent = Object.values(contract.tables).some((other) =>
-    other.references.some(({ to }) => to === name),
-  );
+  const referred = referredColumns(contract.tables, name);
+  const key = given.key ?? referred;
+  const parts = key?.map((column, at) => setup.read(column, 'key', ['key', at]));
+  const isParent =
+    !!referred ||
+    Object.values(contract.tables).some((other) => other.references.some(({ to }) => to === name));
   const keyed = isParent ? parts : undefined;
   const seedFile = given.seedKeys === undefined ? undefined : resolvePath(given.seedKeys);
 
@@ -176,7 +186,7 @@ export function buildTable(name: string, { contract, problems, resolvePath }: Su
     idleMs: given.idle ?? contract.idle,
     schedule,
     clearAfter: given.clearAfter ?? contract.clearAfter ?? 4,
-    key: given.key,
+    key,
     horizons,
     parents: [...parents],
     asParent: keyed
@@ -185,8 +195,10 @@ export function buildTable(name: string, { contract, problems, resolvePath }: Su
         ? { parts: [], counters, keepMs: 0, seedFile: undefined }
         : undefined,
     checks,
+    followers,
     checkSettings: JSON.stringify([
       given.key,
+      [given.tags, given.units, given.constants, given.bind],
       given.by,
       ...Object.keys(CHECK_KINDS).map((key) => given[key as keyof typeof CHECK_KINDS]),
     ]),
@@ -205,11 +217,17 @@ function windowsOf(contract: ContractSettings, name: string) {
   return { timezone, zone, time, grid, timing: JSON.stringify([size, timezone, time]) };
 }
 
-function parentProblem({ tables }: ContractSettings, parent: string, columns: number): string | undefined {
+function parentProblem(
+  { tables }: ContractSettings,
+  parent: string,
+  columns: number | readonly string[],
+): string | undefined {
   if (!Object.hasOwn(tables, parent))
     return `there is no table "${parent}". ${suggest(parent, Object.keys(tables))}`;
-  const { key } = tables[parent];
+  const key = tables[parent].key ?? referredColumns(tables, parent);
   if (!key) return `"${parent}" has no key to match. Add "key: [column]" to it.`;
-  if (key.length === columns) return undefined;
+  if (key.length === columns || String(key) === String(columns)) return undefined;
+  if (typeof columns !== 'number')
+    return `"${parent}" is matched by [${key.join(', ')}]. Refer to those columns in that order, or list its topic again as a table with another key.`;
   return `the key of "${parent}" is [${key.join(', ')}]. List as many columns, in that order.`;
 }

@@ -10,6 +10,7 @@ import {
   LineCounter,
   type Pair,
   parseDocument,
+  type Scalar,
   visit,
 } from 'yaml';
 import type { Path } from '../checks/check.ts';
@@ -38,6 +39,13 @@ export function readYaml(text: string, file: string): { input: unknown; locate: 
   const invalid = (where: string, why: string): SentinelError =>
     new SentinelError('contract', `${where}: not valid YAML: ${why}`);
 
+  const locate: Locate = (at, inText) => {
+    const { offset, node } = find(document, at);
+    if (inText === undefined || !isScalar(node)) return place(offset);
+    const { line, col } = lineCounter.linePos(offsetInSource(text, node, inText));
+    return `${file}:${line}:${col}`;
+  };
+
   const [broken] = document.errors;
   if (broken)
     throw invalidAt(broken.pos[0], REWORDED[broken.code] ?? `${broken.message}. ${INDENT_OR_QUOTE}`);
@@ -48,14 +56,14 @@ export function readYaml(text: string, file: string): { input: unknown; locate: 
     },
   });
   try {
-    return { input: document.toJS(), locate: (at) => place(offsetOf(document, at)) };
+    return { input: document.toJS(), locate };
   } catch (cause) {
     throw invalid(file, (cause as Error).message);
   }
 }
 
 /** Goes as deep as the path exists, so that a missing key points at its parent. */
-function offsetOf(document: Document, at: Path): number {
+function find(document: Document, at: Path): { offset: number; node: unknown } {
   const resolved = (node: unknown): unknown => (isAlias(node) ? node.resolve(document) : node);
   const pairIn = (node: unknown, name: string): Pair | undefined => {
     if (isSeq(node)) return node.items.map((item) => pairIn(resolved(item), name)).find(Boolean);
@@ -69,9 +77,25 @@ function offsetOf(document: Document, at: Path): number {
   for (const step of at) {
     const pair = isMap(node) ? pairIn(node, String(step)) : undefined;
     const marker = isSeq(node) ? node.items[Number(step)] : pair?.key;
-    if (!isNode(marker)) break;
+    if (!isNode(marker)) return { offset, node: undefined };
     offset = marker.range?.[0] ?? offset;
     node = resolved(pair ? pair.value : marker);
   }
-  return offset;
+  return { offset, node };
+}
+
+/** Quotes, escapes and folded lines only add to a scalar's source, so its characters are found there in turn. */
+function offsetInSource(text: string, { value, type, range }: Scalar, offset: number): number {
+  const [start, end] = range ?? [0, 0];
+  const own = String(value);
+  let next = type?.startsWith('BLOCK') ? text.indexOf('\n', start) : start + +(type !== 'PLAIN');
+  for (let at = 0; at <= offset && at < own.length; at++) {
+    if (/\s/.test(own[at])) continue;
+    const found = text.indexOf(own[at], next);
+    if (found < 0 || found >= end) continue;
+    if (at === offset) return found;
+    const isDoubled = type === 'QUOTE_SINGLE' && own[at] === "'";
+    next = found + 1 + +isDoubled;
+  }
+  return next;
 }

@@ -44,6 +44,7 @@ export class Booker {
   latestMs: number;
   startMs: number | null;
   resumedMs: Cursor['resumedMs'];
+  carried: Cursor['carried'];
   /** Counts new rows that show the feed to be alive: those that are not behind. */
   signsOfLife = 0;
   private previousMs: number;
@@ -70,6 +71,7 @@ export class Booker {
     this.limitMs = cursor.limitMs ?? Infinity;
     this.resumedMs = cursor.resumedMs;
     this.rules = cursor.rules;
+    this.carried = cursor.carried;
     this.startMs = script.startMs;
     this.recordedTo = script.recordedTo;
     this.decisions = [...script.decisions];
@@ -90,6 +92,7 @@ export class Booker {
       limitMs: stored(this.limitMs),
       resumedMs: this.resumedMs,
       rules: this.rules,
+      carried: this.carried,
     };
   }
 

@@ -14,6 +14,8 @@ export interface Cursor {
   /** The first event time after records were lost; 'pending' until it is seen. */
   readonly resumedMs: number | 'pending' | null;
   readonly rules: TimeRules;
+  /** What the table's followers know, by their ids. */
+  readonly carried?: Readonly<Record<string, number | undefined>>;
 }
 
 /** A change that does not follow from the log. It takes effect just before the record at `offset`. */

@@ -181,8 +181,13 @@ export function verdictId(name: string, table: string, start: string, revision: 
   return `${name}/${table}/${start}${revision > 0 ? `/r${revision}` : ''}`;
 }
 
-function judgedOf({ name, column, family }: Check, id: string, finding: Finding): Judged {
-  const { count, value, reference, reason, detail, severity, partitions } = finding;
+function judgedOf(check: Check, id: string, finding: Finding): Judged {
+  const { partitions, blame } = finding;
+  return { id, family: check.family ?? check.name, result: resultOf(check, finding), partitions, blame };
+}
+
+export function resultOf({ name, column }: Check, finding: Finding): CheckResult {
+  const { count, value, reference, reason, detail, severity } = finding;
   const outcome = severity && fires(finding.outcome) ? outcomeAt(severity) : finding.outcome;
   const result: CheckResult =
     column === undefined
@@ -196,7 +201,7 @@ function judgedOf({ name, column, family }: Check, id: string, finding: Finding)
   if (finding.where !== undefined) result.where = finding.where;
   if (finding.by) result.by = finding.by;
   if (finding.segments) result.segments = finding.segments;
-  return { id, family: family ?? name, result, partitions, blame: finding.blame };
+  return result;
 }
 
 function criticalReasons(results: readonly CheckResult[]): string {

@@ -93,6 +93,7 @@ export class TableEngine {
           trusts: options.trusts,
           onBooked: (booked) => {
             options.onBooked?.(booked);
+            if (table.followers.length > 0) this.follow(partition, booked);
             this.windows.add(partition, booked);
             this.placeEarlyRecords(partition);
           },
@@ -233,7 +234,10 @@ export class TableEngine {
       this.bookers.some(({ resumedMs }) => typeof resumedMs === 'number' && startMs <= resumedMs);
     const partial = lost || cutShort || startMs > this.table.grid.startOf(index);
     const scheduled = this.table.schedule !== undefined;
+    const isLast =
+      this.table.static || (this.options.source === 'file' && this.windows.size === 0 && !cutShort);
     const window = {
+      isLast,
       index,
       startMs,
       endMs,
@@ -246,6 +250,12 @@ export class TableEngine {
       parents: this.parents,
     };
     return this.judge.judge(open, window, revision, this.voice(backfill));
+  }
+
+  private follow(partition: number, { block, count, cursor }: Booked): void {
+    this.bookers[partition].carried = Object.fromEntries(
+      this.table.followers.map(({ id, follow }) => [id, follow(cursor.carried?.[id], block, count)]),
+    );
   }
 
   private placeEarlyRecords(partition: number): void {

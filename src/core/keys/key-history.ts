@@ -1,5 +1,6 @@
 import type { WindowKeys } from '../summaries/keys.ts';
 import type { Grid } from '../time/grid.ts';
+import { DAY_MS } from '../time/zone.ts';
 import { KeyList } from './key-list.ts';
 import { KeyLog } from './key-log.ts';
 import { KeyTable } from './key-table.ts';
@@ -9,6 +10,11 @@ export interface Horizons {
   readonly withinMs: number;
   /** How long a window's keys are kept for late rows to be compared with. */
   readonly reloadWithinMs: number;
+}
+
+/** A daily load may well hold yesterday's keys again. */
+export function defaultHorizons({ sizeMs }: Grid): Horizons {
+  return { withinMs: sizeMs < DAY_MS ? DAY_MS : 0, reloadWithinMs: 2 * DAY_MS };
 }
 
 export interface Repeats {
@@ -37,8 +43,11 @@ export const SEEN_BEFORE = 2;
 export class KeyHistory {
   /** The keys of the window that was admitted last. */
   admitted: Int32Array[] = [];
-  /** Its repeated keys, each marked FIRST_HERE or SEEN_BEFORE. */
+  /** What the first `admit` of that window found. */
+  firstRepeats: Repeats = { rows: 0, surplus: 0, keys: 0, rowsInvolved: 0 };
+  /** The repeated keys of the latest `admit`, each marked FIRST_HERE or SEEN_BEFORE. */
   repeated = new KeyTable();
+  private admittedWindow: number | undefined;
   private readonly recent = new KeyLog();
   /** Where each window of `recent` starts in it, oldest first. */
   private readonly starts: { window: number; position: number }[] = [];
@@ -63,18 +72,22 @@ export class KeyHistory {
     this.keep(window, within ? this.recent.append(words) : [words]);
   }
 
-  /** Counts the window's repeats, then remembers its keys. The result does not depend on their order. */
-  admit(window: number, keys: WindowKeys): Repeats {
+  /**
+   * Counts the window's repeats, then remembers its keys. The result does not depend on their order. Several
+   * checks may admit keys of their own to one window, each with a horizon up to the table's.
+   */
+  admit(window: number, keys: WindowKeys, withinMs = this.horizons.withinMs): Repeats {
     const { recent } = this;
-    const { fresh, reloaded } = this.separateReloads(window, keys);
+    const { fresh, reloaded } = this.separateReloads(window, keys, withinMs);
     const added = (fresh.reduce((sum, words) => sum + words.length, 0) + reloaded.length) / 2;
     const start = this.begin(window);
+    const floor = this.floorOf(window, withinMs);
     const deletions = recent.append(keys.deleted.view().map(deletionWord));
 
     const repeats: Repeats = { rows: added + keys.updates, surplus: 0, keys: 0, rowsInvolved: 0 };
     const repeated = new KeyTable();
     const count = (high: number, low: number, earlier: number): void => {
-      if (recent.find(deletionWord(high), deletionWord(low)) >= 0) return;
+      if (recent.find(deletionWord(high), deletionWord(low)) >= floor) return;
       repeated.reserve(1);
       const mark = earlier >= start ? FIRST_HERE : SEEN_BEFORE;
       const before = repeated.mark(high, low, mark);
@@ -83,14 +96,48 @@ export class KeyHistory {
       // A key's first row is involved too, unless it is itself surplus.
       repeats.rowsInvolved += 1 + +(Math.max(before, mark) === FIRST_HERE) - +(before === FIRST_HERE);
     };
-    const held = fresh.flatMap((words) => recent.append(words, count));
+    const held = fresh.flatMap((words) =>
+      recent.append(words, (high, low, earlier) => {
+        if (earlier >= floor) count(high, low, earlier);
+      }),
+    );
     for (let at = 0; at < reloaded.length; at += 2)
       count(reloaded[at], reloaded[at + 1], recent.find(reloaded[at], reloaded[at + 1]));
-    this.admitted = [...held, ...recent.append(reloaded), ...deletions];
+    if (window !== this.admittedWindow) this.firstRepeats = repeats;
     this.repeated = repeated;
-    this.keep(window, this.admitted);
-    this.forgetBefore(this.keptFrom(window + 1));
+    this.hold(window, [...held, ...recent.append(reloaded), ...deletions]);
     return repeats;
+  }
+
+  /**
+   * Remembers the keys, and gives a 1 for each that had been seen: earlier among them, or within the horizon.
+   * It is bound, so that a segment's stand-in for the history stores them here too.
+   */
+  readonly recall = (window: number, words: Int32Array, withinMs: number): Uint8Array => {
+    this.begin(window);
+    const floor = this.floorOf(window, withinMs);
+    const seen = new Uint8Array(words.length / 2);
+    const here = new KeyTable();
+    here.reserve(seen.length);
+    for (let at = 0; at < words.length; at += 2) {
+      const isRepeat = here.mark(words[at], words[at + 1], 1) > 0;
+      seen[at / 2] = +(isRepeat || this.recent.find(words[at], words[at + 1]) >= floor);
+    }
+    this.hold(window, this.recent.append(words));
+    return seen;
+  };
+
+  private hold(window: number, parts: Int32Array[]): void {
+    this.admitted = window === this.admittedWindow ? [...this.admitted, ...parts] : parts;
+    this.admittedWindow = window;
+    this.keep(window, parts);
+    this.forgetBefore(this.keptFrom(window));
+  }
+
+  /** The position from which keys lie within the horizon. */
+  private floorOf(window: number, withinMs: number): number {
+    const oldest = this.oldestWithin(window, withinMs);
+    return (this.starts.find((start) => start.window >= oldest) ?? this.starts[0]).position;
   }
 
   /** Lets go of the keys that are too old for the window to repeat, and returns where its own start. */
@@ -103,12 +150,16 @@ export class KeyHistory {
   }
 
   /** Picks out late rows whose own window, though past the horizon, already had their key. */
-  private separateReloads(window: number, keys: WindowKeys): { fresh: Int32Array[]; reloaded: Int32Array } {
+  private separateReloads(
+    window: number,
+    keys: WindowKeys,
+    withinMs: number,
+  ): { fresh: Int32Array[]; reloaded: Int32Array } {
     const fresh = [keys.onTime.view()];
     const reloaded = new KeyList();
     for (const [own, list] of keys.late) {
       const words = list.view();
-      if (own >= this.oldestWithin(window) || own < this.oldestReloaded(window)) {
+      if (own >= this.oldestWithin(window, withinMs) || own < this.oldestReloaded(window)) {
         fresh.push(words);
         continue;
       }
@@ -134,8 +185,8 @@ export class KeyHistory {
     }
   }
 
-  private oldestWithin(window: number): number {
-    return Math.min(window, this.grid.indexOf(this.grid.startOf(window) - this.horizons.withinMs) + 1);
+  private oldestWithin(window: number, withinMs = this.horizons.withinMs): number {
+    return Math.min(window, this.grid.indexOf(this.grid.startOf(window) - withinMs) + 1);
   }
 
   private oldestReloaded(window: number): number {

@@ -10,6 +10,21 @@ export interface ExactSum {
   count: number;
 }
 
+/** A term beyond LARGEST counts as that, and NaN as the greatest. */
+export function addTerm(sum: ExactSum, term: number): void {
+  addExactly(sum.parts, term < LARGEST ? Math.max(term, -LARGEST) : LARGEST);
+  sum.count++;
+}
+
+export function createSum(): ExactSum {
+  return { parts: [], count: 0 };
+}
+
+export function mergeSums(into: ExactSum, other: ExactSum): void {
+  into.count += other.count;
+  for (const part of other.parts) addExactly(into.parts, part);
+}
+
 function addExactly(parts: number[], value: number): void {
   let carry = value;
   let kept = 0;
@@ -42,7 +57,7 @@ export function totalOf({ parts }: ExactSum): number {
 /** The sum of a column's numbers. Nulls, text and infinities are left out. */
 export function exactSum(vector: number): SummaryKind<ExactSum> {
   return {
-    create: () => ({ parts: [], count: 0 }),
+    create: createSum,
     add(sum, { block, rows, from, to }) {
       const { kinds, numbers } = block.vectors[vector];
       // Two running terms hold most sums exactly, and only what they cannot goes the slow way.
@@ -62,10 +77,7 @@ export function exactSum(vector: number): SummaryKind<ExactSum> {
       addExactly(sum.parts, low);
       addExactly(sum.parts, high);
     },
-    merge(into, other) {
-      into.count += other.count;
-      for (const part of other.parts) addExactly(into.parts, part);
-    },
+    merge: mergeSums,
   };
 }
 

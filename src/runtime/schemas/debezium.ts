@@ -15,6 +15,7 @@ const OPERATIONS = [...'crudtm'].map((letter) => {
 
 /** Where in an event a column lies. */
 export function eventPathOf(column: string): string {
+  if (column === '') return AFTER.slice(0, -1);
   return column.startsWith(ENVELOPE_MARK) ? column.slice(1) : AFTER + column;
 }
 

@@ -21,6 +21,11 @@ const EXAMPLES = {
   segments: [{}],
   readable: [{}],
   schemaChanges: [true],
+  assert: [
+    ['UNIQUE(x)', 'WITHIN(x, 0, 5)', 'COVERAGE(x)', 'DEDUP_RESOLVED(id, fields=x)', 'MONOTONE(x, key=id)'],
+    ['SUM(x, >0)', 'STDDEV(x, >0)', 'MAX(x, <1)', 'QUANTILE(x, 0.9, <1)', 'OUTLIER_RATE(x)', 'DRIFT(x, <1)'],
+    ['SYNC_BOUNDS(J<=1 ms, x, id)', 'PATH_LENGTH(x, >1, path=id)', 'ARRIVAL_FORMS(tol=0, ell=x, n_eff=id)'],
+  ],
 };
 const SHAPES = [{ id: 'long' }, { id: 'long', x: 'double' }, { id: 'string', y: 'int' }].map((fields) => ({
   version: null,

@@ -1,0 +1,91 @@
+/** Assertions that each row passes or fails by itself. */
+import type { Finding } from '../checks/check.ts';
+import { type Cells, type Condition, isValue, type Operand, TRUE, UNKNOWN } from '../expression/cells.ts';
+import { BLOCK_ROWS } from '../rows.ts';
+import type { SummaryKind } from '../summaries/summary.ts';
+import type { Test } from './kind.ts';
+import { type Allowance, judgeShare } from './limits.ts';
+
+export interface Tally {
+  tested: number;
+  failed: number;
+  /** By partition, the first offset that failed. */
+  readonly firsts: Record<number, number>;
+}
+
+export function createTally(): Tally {
+  return { tested: 0, failed: 0, firsts: {} };
+}
+
+export function noteFailure({ firsts }: Tally, partition: number, offset: number): void {
+  firsts[partition] = Math.min(firsts[partition] ?? Infinity, offset);
+}
+
+const fails = (truth: number): boolean => truth !== TRUE && truth !== UNKNOWN;
+
+/** Rows for which the condition is UNKNOWN are left out. */
+export function tallyOf(condition: Condition): SummaryKind<Tally> {
+  let latest: Uint8Array = new Uint8Array(0);
+  return {
+    create: createTally,
+    add(tally, selection) {
+      const { block, rows, from, to } = selection;
+      const truths = condition(selection);
+      latest = truths;
+      let passed = 0;
+      let skipped = 0;
+      for (let at = from; at < to; at++) {
+        const truth = truths[rows[at]];
+        passed += +(truth === TRUE);
+        skipped += +(truth === UNKNOWN);
+      }
+      tally.tested += to - from - skipped;
+      if (passed + skipped === to - from) return;
+      tally.failed += to - from - skipped - passed;
+      let first = from;
+      while (!fails(truths[rows[first]])) first++;
+      noteFailure(tally, selection.partition, block.offsets[rows[first]]);
+    },
+    suspects({ rows, from, to }, into) {
+      let found = 0;
+      for (let at = from; at < to; at++) if (fails(latest[rows[at]])) into[found++] = rows[at];
+      return found;
+    },
+    merge(into, other) {
+      into.tested += other.tested;
+      into.failed += other.failed;
+      for (const [partition, offset] of Object.entries(other.firsts)) noteFailure(into, +partition, offset);
+    },
+  };
+}
+
+export function judgeTally(allowance: Allowance, { failed, tested, firsts }: Tally, what: string): Finding {
+  const finding = judgeShare(allowance, failed, tested, what);
+  if (failed === 0) return finding;
+  const partitions = Object.keys(firsts).map(Number);
+  return { ...finding, partitions, detail: { partition: partitions[0], offset: firsts[partitions[0]] } };
+}
+
+/** `what` follows "3 of 100", as in "values are too long". */
+export function rowTest(
+  column: string | undefined,
+  condition: Condition,
+  allowance: Allowance,
+  what: string,
+): Test<Tally> {
+  return { column, summary: tallyOf(condition), judge: (_, tally) => judgeTally(allowance, tally, what) };
+}
+
+/** Nulls are skipped. For rules that have no faster form. */
+export function eachValue(input: Operand, test: (cells: Cells, row: number) => boolean): Condition {
+  const out = new Uint8Array(BLOCK_ROWS);
+  return (selected) => {
+    const { rows, from, to } = selected;
+    const cells = input(selected);
+    for (let at = from; at < to; at++) {
+      const row = rows[at];
+      out[row] = isValue(cells.kinds[row]) ? +test(cells, row) : UNKNOWN;
+    }
+    return out;
+  };
+}
