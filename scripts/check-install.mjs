@@ -9,6 +9,7 @@ import { ROOT } from './tools.mjs';
 
 const CONSUMER = `
 import { check, type ContractInput, SentinelError, type Verdict } from 'stream-sentinel';
+import { openTestBed } from 'stream-sentinel/testing';
 
 const contract: ContractInput = { tables: { orders: { time: 'at', key: ['id'] } } };
 const verdicts: Verdict[] = [];
@@ -19,6 +20,11 @@ const summary = await check({
 });
 // @ts-expect-error: the types must be real ones, not any.
 summary.noSuchField;
+const bed = await openTestBed({ contract });
+await bed.feed('orders', [{ id: 1, at: '2024-01-01T00:00:00Z' }]);
+await bed.finish();
+bed.expectVerdict('orders', { rows: 1 });
+await bed.close();
 const refusal = await check({ contract: 'none.yaml', files: {} }).catch((error) => error);
 console.log(JSON.stringify([verdicts.map(({ status }) => status), refusal instanceof SentinelError]));
 `;

@@ -1,5 +1,6 @@
 /** Pages when the brokers themselves are gone. Nothing can be stored then, so this goes past the queues. */
-import { formatDuration, iso } from '../core/time/duration.ts';
+import { iso } from '../core/time/duration.ts';
+import { roughly } from '../runtime/health/broker-watch.ts';
 import { deliveryOf } from './lane.ts';
 import type { Sink } from './routes.ts';
 import type { Duty } from './shift.ts';
@@ -65,7 +66,7 @@ export class OutageCaller {
       at: iso(nowMs),
       start: iso(sinceMs),
       end: iso(nowMs),
-      reason: `no broker has answered the pager for ${formatDuration(nowMs - sinceMs)}, so it can read no alert`,
+      reason: `no broker has answered the pager for ${roughly(nowMs - sinceMs)}, so it can read no alert`,
       replay: command('doctor'),
     };
   }

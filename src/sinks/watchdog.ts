@@ -1,7 +1,8 @@
 /** Raises the pager's own incidents: a checker that is dead, and one that is behind. Neither blames a feed. */
 import { counted } from '../core/checks/wording.ts';
 import { HEARTBEAT_MS } from '../core/contract/notify.ts';
-import { formatDuration, iso } from '../core/time/duration.ts';
+import { iso } from '../core/time/duration.ts';
+import { roughly } from '../runtime/health/broker-watch.ts';
 import type { Tracked } from './dispatcher.ts';
 import type { Heard } from './lookout.ts';
 import type { PagerAlert } from './sink.ts';
@@ -40,7 +41,7 @@ export class Watchdog {
         return { forMs, isSure: this.nowMs - this.startedMs > deadAfterMs };
       },
       reason: (tables, forMs) =>
-        `no heartbeat for ${formatDuration(forMs)} from the checker of ${listed(tables)}; it is down or stuck`,
+        `no heartbeat for ${roughly(forMs)} from the checker of ${listed(tables)}; it is down or stuck`,
     };
     const behind: Trouble = {
       check: 'checker.behind',
@@ -52,7 +53,7 @@ export class Watchdog {
       },
       reason: (tables, forMs) => {
         const lag = tables.reduce((sum, table) => sum + (beats.get(table)?.lag ?? 0), 0);
-        return `behind on ${listed(tables)} for ${formatDuration(forMs)}, with ${counted(lag, 'offset')} unread`;
+        return `behind on ${listed(tables)} for ${roughly(forMs)}, with ${counted(lag, 'offset')} unread`;
       },
     };
     this.troubles = [dead, behind];

@@ -1,6 +1,7 @@
 import type { Bus } from '../../bus/port.ts';
 import { HEARTBEAT_MS } from '../../core/contract/notify.ts';
 import { formatDuration } from '../../core/time/duration.ts';
+import { SECOND_MS } from '../../core/time/zone.ts';
 import { rest } from '../alarm.ts';
 
 /** What has shown no sign of life for this long is stuck. */
@@ -36,6 +37,11 @@ export class BrokerWatch {
 
   problems(): string[] {
     const silentMs = this.now() - this.answeredMs;
-    return silentMs > STUCK_MS ? [`No broker has answered for ${formatDuration(silentMs)}.`] : [];
+    return silentMs > STUCK_MS ? [`No broker has answered for ${roughly(silentMs)}.`] : [];
   }
+}
+
+/** To the second. */
+export function roughly(durationMs: number): string {
+  return formatDuration(durationMs - (durationMs % SECOND_MS));
 }
