@@ -10,8 +10,8 @@ import { isPipe } from './input.ts';
 import { scanRows } from './scan.ts';
 import type { FileOptions } from './source.ts';
 
-/** Less is read before a thread has started and warmed up. */
-const THREAD_BYTES = 24 * 2 ** 20;
+/** On less, the booking that it overlaps takes no longer than a thread does to start and warm up. */
+const THREAD_BYTES = 128 * 2 ** 20;
 /** The thread opens each file again, which costs more than a smaller one takes to read. */
 const THREAD_FILE_BYTES = 128 * 1024;
 
