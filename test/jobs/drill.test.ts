@@ -166,6 +166,7 @@ describe('a drill', () => {
       drift: [],
       key: undefined,
       by: 'region',
+      segments: { expect: ['west'] },
       source: 'service',
       completeness: { declared: 'total' },
     };
