@@ -119,7 +119,7 @@ export class Dispatcher {
   private quiet({ alerts }: Tracked, atMs: number): Hold | undefined {
     const reasons = alerts.flatMap((alert) =>
       (alert.tables ?? [alert.table]).flatMap((table) =>
-        [alert].map(({ check }) =>
+        [alert, ...(alert.related ?? [])].map(({ check }) =>
           quietedBy({ table, check }, atMs, this.lookout.silences.values(), this.contract.paging),
         ),
       ),

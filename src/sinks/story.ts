@@ -80,8 +80,10 @@ export function checkText({ check, column }: { check: string; column?: string })
   return oneLine(column === undefined ? check : `${check}(${column})`);
 }
 
-export function listed(items: readonly string[], most = LISTED): string {
-  return items.slice(0, most).join(', ') + (items.length > most ? ` and ${items.length - most} more` : '');
+export function listed(items: readonly string[], most = LISTED, separator = ', '): string {
+  return (
+    items.slice(0, most).join(separator) + (items.length > most ? ` and ${items.length - most} more` : '')
+  );
 }
 
 /** A name from a feed must not start a line of its own, where it could pass for a command. */
@@ -133,7 +135,16 @@ function effects(alert: PagerAlert, { tables }: Contract): string[] {
 
 function whereabouts(alert: PagerAlert): (readonly [string, string | undefined])[] {
   const range = ({ partition, from, to }: OffsetRange): string => `${partition}:${from}-${to}`;
-  return [['Offsets', listed(alert.offsets.map(range))]];
+  const { segments = [], partitions = [], examples = [], related = [] } = alert;
+  return [
+    ['Also broke', listed(related.map(checkText))],
+    ['Only rows where', alert.where],
+    // A segment of two columns has a comma in its name.
+    ['Segments', listed(segments, LISTED, '; ')],
+    ['Partitions', listed(partitions.map(String))],
+    ['Example offsets', listed(examples.map(({ partition, offset }) => `${partition}:${offset}`))],
+    ['Offsets', listed(alert.offsets.map(range))],
+  ];
 }
 
 function nextSteps(alert: PagerAlert, { command }: Surroundings): Line[] {

@@ -49,3 +49,32 @@ it('dates a silence from about when the rows stopped, and offers no replay of an
   await bed.advance('3h');
   expect(textOf(bed.alerts()[0])).toMatch(/^Since: 2024-01-01 06:3\d .*^Run next: sentinel status/ms);
 });
+
+it('names the segments, partitions and records at fault, and no row value that has not opted in', async ({
+  onTestFinished,
+}) => {
+  const assert = ['WITHIN("pay", 0, 10, severity=S2)', 'MAX("age", <=10, severity=S2)'];
+  const alertsOf = async (more) => {
+    const table = { time: 'at', by: ['region'], assert, ...more };
+    const bed = await openTestBed({ contract: { tables: { orders: table } } });
+    onTestFinished(() => bed.close());
+    const row = { at: '2024-01-01T00:01:00Z', region: 'north', pay: 1, age: 1 };
+    await bed.feed('orders', [row, { ...row, region: 'south', pay: 77701, age: 77702 }]);
+    await bed.finish();
+    return bed.alerts();
+  };
+  const [alert] = await alertsOf({});
+  expect(alert).toMatchObject({ check: 'aggregate.max', related: [{ check: 'range.within' }] });
+  expect(JSON.stringify(alert)).not.toContain('7770');
+  expect(await alertsOf({ showValues: ['age'] })).toMatchObject([{ value: 77702 }]);
+
+  const located = {
+    ...alert,
+    segments: ['region=south'],
+    partitions: [2],
+    examples: [{ partition: 2, offset: '7' }],
+  };
+  expect(textOf(located)).toContain(
+    'Also broke: range.within(pay)\nSegments: region=south\nPartitions: 2\nExample offsets: 2:7',
+  );
+});

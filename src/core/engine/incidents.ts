@@ -3,6 +3,7 @@ import { type Account, accountOf, joinColumns } from '../blame/account.ts';
 import type { Blame } from '../blame/faults.ts';
 import type { Alert, CheckResult, OffsetRange, QuarantineEvent } from '../events.ts';
 import { type Halt, haltInWords, joinHalts } from '../policy/halt.ts';
+import { valueForAlert } from '../policy/row-values.ts';
 import type { Clearing } from './decisions.ts';
 
 /** The window, or the moment, that events are being written about. */
@@ -20,6 +21,7 @@ export type Stamp = Pick<Alert, 'name' | 'table' | 'topic' | 'owner' | 'backfill
 
 export interface Voice {
   readonly stamp: Stamp;
+  readonly showValues?: ReadonlySet<string>;
   /** S3 halts only the partitions at fault. */
   readonly haltsPartitions?: boolean;
   replayCommand(start: string, end: string): string;
@@ -203,7 +205,7 @@ function alertOf(
   now: Occasion,
   voice: Voice,
 ): Alert {
-  const { check, column, value, reference, reason } = about.result;
+  const { check, column, reference, reason } = about.result;
   const { start, end, offsets } = about.occasion;
   return {
     type: 'alert',
@@ -215,7 +217,7 @@ function alertOf(
     at: now.at,
     check,
     ...(column === undefined ? {} : { column }),
-    value,
+    value: valueForAlert(about.result, voice.showValues),
     reference,
     reason,
     start,

@@ -272,6 +272,7 @@ export class TableEngine {
     return {
       stamp: { name: this.contract.name, table, topic, owner, backfill },
       haltsPartitions: mayTake(this.table.policy, 'halt_partition'),
+      showValues: this.table.showValues,
       replayCommand: this.options.replayCommand,
     };
   }
