@@ -10,7 +10,7 @@ import { RANK, worstFirst, worstSegments } from './results.ts';
 export interface SegmentFinding extends Finding {
   readonly segment: string;
   readonly part: Part<unknown>;
-  /** It was CRITICAL, and has not said ok since. */
+  /** It was lately CRITICAL, and has not said ok since. */
   readonly unwell: boolean;
 }
 

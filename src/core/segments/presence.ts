@@ -6,7 +6,7 @@ import { DAY_MS } from '../time/zone.ts';
 const SURPRISE = 14;
 const LEAST_WINDOWS = 3;
 /** A segment too small for its share to tell is still missed if its count has hardly moved for this long. */
-const STEADY = { windows: 8, deviations: 5 };
+const STEADY = { windows: 8, deviations: 5, rows: 5 };
 const REMEMBERED_DAYS = 14;
 const WEEK_DAYS = 7;
 
@@ -84,7 +84,7 @@ function surpriseOf({ hours, all, squares }: Presence, hour: number, usual: numb
   const mean = all[2] / all[0];
   const variance = Math.max(0, squares / all[0] - mean ** 2);
   const steady = all[0] >= STEADY.windows - 0.5 && mean ** 2 >= STEADY.deviations ** 2 * variance;
-  return steady && usual >= mean / 2 ? SURPRISE : usual;
+  return steady && usual >= Math.max(STEADY.rows, mean / 2) ? SURPRISE : usual;
 }
 
 function learn(presence: Presence, { hour, windowsPerDay, rows, tableRows }: Sighting): void {

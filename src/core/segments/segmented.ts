@@ -1,4 +1,5 @@
 /** `by`: a check that is judged once more for each segment, with a state of its own. */
+
 import { accountFor, blameFaults, pickExamples } from '../blame/faults.ts';
 import { type TracedCheck, usualRateOf } from '../blame/traced.ts';
 import type { Check, ClosedWindow, Finding } from '../checks/check.ts';
@@ -7,14 +8,19 @@ import { ESCALATION_WINDOWS, escalate, type Temper } from '../engine/escalation.
 import { fires } from '../evidence/evidence.ts';
 import type { SummaryKind } from '../summaries/summary.ts';
 import { combine, type SegmentFinding } from './combine.ts';
+import { ifMaterial } from './materiality.ts';
 import { listNames } from './names.ts';
 import { emptyPart, type Parts, perSegment, type Segmenting, windowLimit } from './parts.ts';
 import { inNameOrder, type Member, updateRoster } from './roster.ts';
 import { sharedOut } from './segment-keys.ts';
 
+/** A thin segment may say `unknown` for days, and must not keep the whole table in quarantine. */
+const UNWELL_WINDOWS = 8;
+
 interface Memory extends Temper {
   inner: unknown;
-  unwell: boolean;
+  /** After it was CRITICAL: for how many more windows its `unknown` holds back a recovery. */
+  unwell: number;
 }
 
 interface State {
@@ -44,11 +50,12 @@ function wholeAndParts(whole: SummaryKind<unknown>, parts: SummaryKind<Parts<unk
 /** With a `learner` for the segments, the whole window is judged too. Without, `check`'s settings are each segment's. */
 export function segmented(check: TracedCheck, segmenting: Segmenting, learner?: Check): Check<Both, State> {
   const each = learner ?? check;
+  const learns = learner !== undefined || check.name === 'volume';
   const { by } = segmenting.splitter;
   const remember = (of: Check): Memory => ({
     inner: of.createState(),
     calm: ESCALATION_WINDOWS,
-    unwell: false,
+    unwell: 0,
   });
   return {
     ...check,
@@ -69,10 +76,11 @@ export function segmented(check: TracedCheck, segmenting: Segmenting, learner?: 
         .map(({ name: segment, state: memory }): SegmentFinding => {
           const part = byName.get(segment) ?? emptyPart(each.summary);
           const own = { ...window, counts: part.counts, keys, segment };
-          const finding = escalate(memory, each.judge(memory.inner, part.summary, own));
-          if (finding.outcome === 'critical' || finding.outcome === 'ok')
-            memory.unwell = fires(finding.outcome);
-          return { ...finding, segment, part, unwell: memory.unwell };
+          const judged = each.judge(memory.inner, part.summary, own);
+          const finding = escalate(memory, learns ? ifMaterial(each, judged, part.counts) : judged);
+          memory.unwell = finding.outcome === 'ok' ? 0 : Math.max(0, memory.unwell - 1);
+          if (finding.outcome === 'critical') memory.unwell = UNWELL_WINDOWS;
+          return { ...finding, segment, part, unwell: memory.unwell > 0 };
         });
       const newcomers = learner ? grownBy(check, overall, findings, state.members, window) : [];
       if (newcomers.length > 0) {
@@ -85,10 +93,11 @@ export function segmented(check: TracedCheck, segmenting: Segmenting, learner?: 
     watch: check.watch && ((state, silence) => check.watch?.(state.whole.inner, silence)),
     accept:
       each.accept &&
-      (({ whole, members }) =>
-        [check.accept?.(whole.inner), ...members.map(({ state }) => each.accept?.(state.inner))].includes(
-          true,
-        )),
+      (({ whole, members }) => {
+        const firing = members.filter(({ state }) => state.calm < ESCALATION_WINDOWS || state.unwell > 0);
+        const moved = firing.map(({ state }) => each.accept?.(state.inner));
+        return [check.accept?.(whole.inner), ...moved].includes(true);
+      }),
   };
 }
 

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { idOf } from '../../../src/core/checks/check.ts';
 import { Rig, randomOf, resultOf, times } from '../../support/engine.ts';
 
 const rowsOf = (counts, make = () => ({})) =>
@@ -38,6 +39,23 @@ describe('by', () => {
       ['opened', ['region=B']],
       ['resolved', ['region=B']],
     ]);
+  });
+
+  it('takes no notice of a row more or less in a tiny segment', () => {
+    const rig = warmed({}, () => rowsOf({ A: 50, B: 2 }));
+    for (const B of [1, 0, 4]) expect(rig.window(rowsOf({ A: 50, B })).status).toBe('OK');
+  });
+
+  it('lets a person accept that a segment is gone', () => {
+    const rig = warmed({}, () => rowsOf({ A: 100, B: 10 }));
+    for (let at = 0; at < 3; at++) rig.window(rowsOf({ A: 100 }));
+    const acceptance = { id: 'a', who: 'ops', why: 'closed', checks: rig.table.checks.map(idOf) };
+    const events = rig.engine.interject(
+      { kind: 'accept', atMs: rig.engine.closedThroughMs, ...acceptance },
+      false,
+    );
+    expect(events).toContainEqual(expect.objectContaining({ state: 'resolved' }));
+    for (let at = 0; at < 48; at++) expect(rig.window(rowsOf({ A: 100 })).status).toBe('OK');
   });
 
   it('blames no segment when the whole table is empty', () => {
