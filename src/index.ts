@@ -3,6 +3,7 @@ export type { Scorecard, ScoredIncident } from '../producers/estate/index.ts';
 export type { ProducedTable } from '../producers/files/index.ts';
 export { type ColumnType, type RowCheck, registerCheck, type WindowCheck } from './core/assertions/custom.ts';
 export type { Proposal, Score, ThresholdChange } from './core/backtest/budget.ts';
+export type { CardInput } from './core/cards/card.ts';
 export type { CheckWarmup } from './core/checks/warmup.ts';
 export type { ContractInput } from './core/contract/schema.ts';
 export type { AccidentName, SizeUnit } from './core/drill/accidents.ts';
@@ -10,6 +11,7 @@ export type { Catch, DrilledAccident } from './core/drill/search.ts';
 export { type ErrorCode, SentinelError } from './core/errors.ts';
 export type * from './core/events.ts';
 export type { LintFinding } from './core/lint/rule.ts';
+export type { UnenforcedRule } from './core/odcs/translate.ts';
 export { type AcceptOptions, type AcceptResult, accept } from './jobs/accept.ts';
 export {
   type Assertion,
@@ -45,6 +47,7 @@ export { type DoctorOptions, setupCommands } from './jobs/doctor-commands.ts';
 export type { Diagnosis } from './jobs/doctor-findings.ts';
 export { type DrilledTable, type DrillOptions, type DrillResult, drill } from './jobs/drill.ts';
 export { type Follower, type FollowOptions, follow, type Serving } from './jobs/follow.ts';
+export { type ImportOptions, type ImportResult, importOdcs } from './jobs/import.ts';
 export { type InferredTable, type InitOptions, type InitResult, init } from './jobs/init.ts';
 export { type LintOptions, type LintResult, lint } from './jobs/lint.ts';
 export {

@@ -57,7 +57,7 @@ function rowsOf(parent: Schema, key: string, path: string): string[][] {
     throw new Error(`The contract key ${path} needs .describe('What it means. Default: what applies.').`);
   }
   const row = [code(path), formsOf(schema).join(', or '), fallback, meaning];
-  return path === 'tables' ? [row] : [row, ...rowsBelow(schema, path)];
+  return path === 'tables' || path === 'card' ? [row] : [row, ...rowsBelow(schema, path)];
 }
 
 function defaultOf(value: unknown): string {
@@ -72,7 +72,7 @@ function rowsBelow(schema: Schema, path: string): string[][] {
     ...Object.keys(schema.properties ?? {}).flatMap((key) => rowsOf(schema, key, `${path}.${key}`)),
     ...(items ? rowsBelow(items as Schema, `${path}[]`) : []),
     ...(typeof each === 'object'
-      ? rowsBelow(each, `${path}.${path.startsWith('lineage.') ? 'NAME' : 'COLUMN'}`)
+      ? rowsBelow(each, `${path}.${/^(lineage\.|cards)/.test(path) ? 'NAME' : 'COLUMN'}`)
       : []),
   ];
 }

@@ -62,6 +62,15 @@ export function createProgram(): Command {
     .option('--force', 'overwrite it')
     .action(async (files, flags) => (await initCommands()).initCommand(files, flags));
 
+  command(
+    'import',
+    'turn an Open Data Contract Standard v3 file into a contract, and list what is not enforced',
+  )
+    .argument('<file>', 'any command also takes it as it is, with -c')
+    .option('-o, --output <file>', 'where to write, or - for standard output', 'sentinel.yaml')
+    .option('--force', 'overwrite it')
+    .action(async (file, flags) => (await import('./import-command.ts')).importCommand(file, flags));
+
   withContract('check', 'judge files; keeps no state. With no contract, it infers one')
     .option('--audit', "append each evaluation to the audit log in the contract's audit.dir")
     .option('--open-ended', 'the files may stop in mid-window (assumed with no contract)')

@@ -10,6 +10,7 @@ import { Tally } from '../core/engine/tally.ts';
 import { SentinelError } from '../core/errors.ts';
 import type { Summary } from '../core/events.ts';
 import type { ParentKeys } from '../core/keys/parent-index.ts';
+import { unenforcedNotices } from '../core/odcs/wording.ts';
 import { addSeedKeys } from '../runtime/seed-keys.ts';
 import { type FileAudit, type FileAuditOptions, withFileAudit } from './audit-files.ts';
 import { type FilesOptions, openFiles, tablesWithFiles, withFiles } from './files.ts';
@@ -36,7 +37,8 @@ export function check(options: CheckOptions): Promise<Summary> {
 }
 
 async function checkTables(options: CheckOptions): Promise<Summary> {
-  const contract = await loadContract(options.contract);
+  const contract = await loadContract(options.contract, true);
+  for (const notice of unenforcedNotices(contract)) options.onEvent?.(notice);
   const sources = [];
   for (const { table, paths } of tablesWithFiles(contract, options)) {
     sources.push({ table, paths, files: await openFiles(contract, table, paths) });

@@ -56,7 +56,7 @@ export function withHistory<Result>(
     ...Object.entries(files).flatMap(([name, paths]) => [paths].flat().map((path) => `${name}=${path}`)),
   ];
   return withFiles({ files }, async () => {
-    const contract = await loadContract(options.contract);
+    const contract = await loadContract(options.contract, Object.keys(files).length > 0);
     const tape = new Tape();
     try {
       const recordings = new Map<string, Recording>();

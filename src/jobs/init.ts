@@ -203,7 +203,7 @@ function alreadyThere(path: string): SentinelError {
   );
 }
 
-async function save(path: string, text: string, force = false): Promise<void> {
+export async function save(path: string, text: string, force = false): Promise<void> {
   await writeFile(path, text, { flag: force ? 'w' : 'wx' }).catch((cause: NodeJS.ErrnoException) => {
     if (cause.code === 'EEXIST') throw alreadyThere(path);
     throw new SentinelError('file', `Cannot write ${path}: ${cause.message}. Name another file with -o.`, {

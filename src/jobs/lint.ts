@@ -2,6 +2,8 @@ import type { Conduct } from '../core/backtest/conduct.ts';
 import type { Contract } from '../core/contract/contract.ts';
 import { isGrave, lintTable } from '../core/lint/registry.ts';
 import type { LintFinding } from '../core/lint/rule.ts';
+import { hasSigner } from '../runtime/audit/keys.ts';
+import { declaredColumns } from '../runtime/schemas/declared-columns.ts';
 import { type HistoryOptions, judgeHistory, withHistory } from './history.ts';
 import { loadContract } from './workspace.ts';
 
@@ -36,7 +38,13 @@ export async function lint(options: LintOptions): Promise<LintResult> {
 function examine(contract: Contract, conducts: ReadonlyMap<string, Conduct>): LintResult {
   const tables = [...contract.tables.values()];
   const findings = tables.flatMap((table) =>
-    lintTable({ contract, table, conduct: conducts.get(table.name) }),
+    lintTable({
+      contract,
+      table,
+      conduct: conducts.get(table.name),
+      columns: table.policy && declaredColumns(table),
+      signs: hasSigner(contract),
+    }),
   );
   const checks = tables.reduce((sum, table) => sum + table.checks.length, 0);
   return { type: 'lint', findings, checks, judged: [...conducts.keys()], critical: findings.some(isGrave) };

@@ -3,6 +3,7 @@ import { gate } from '../../consumers/gate.ts';
 import type { Contract } from '../core/contract/contract.ts';
 import { SentinelError } from '../core/errors.ts';
 import type { Summary } from '../core/events.ts';
+import { unenforcedNotices } from '../core/odcs/wording.ts';
 import { checkerMetrics } from '../runtime/health/checker-metrics.ts';
 import { type ListenOptions, withEndpoints } from '../runtime/health/endpoints.ts';
 import { Monitor } from '../runtime/health/monitor.ts';
@@ -42,6 +43,7 @@ export interface RunOptions extends ContractOptions, BusOptions, Listeners, List
 export function run(options: RunOptions): Promise<Summary> {
   return withContext(options, async (opened) => {
     const { contract, tally } = opened;
+    for (const notice of unenforcedNotices(contract)) opened.emit(notice);
     const roles = [checker, gate].filter(({ name }) => (options.only ?? name) === name);
     const threads = scanThreadsOf(contract, options);
     const monitor = new Monitor({ ...opened, threads, onRead: progressOf('catching up', options) });

@@ -25,7 +25,8 @@ export { type BusOptions, brokersOf, catalogOf, kafkaOptionsOf };
 
 export const SILENT = pino({ enabled: false });
 
-export async function loadContract(source: ContractOptions['contract']): Promise<Contract> {
+/** `forFiles`: it is to judge files, which have no record timestamps. */
+export async function loadContract(source: ContractOptions['contract'], forFiles = false): Promise<Contract> {
   if (typeof source !== 'string') return buildContract(source, (path) => resolve(path));
   const text = await readFile(source, 'utf8').catch((cause: NodeJS.ErrnoException) => {
     const problem = cause.code === 'ENOENT' ? 'there is no such file' : cause.message;
@@ -35,7 +36,7 @@ export async function loadContract(source: ContractOptions['contract']): Promise
       { cause },
     );
   });
-  return parseContract(text, source, (path) => resolve(dirname(source), path));
+  return parseContract(text, source, (path) => resolve(dirname(source), path), forFiles);
 }
 
 export function folderOf(options: BusOptions & Partial<ContractOptions>): string {

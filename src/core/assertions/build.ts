@@ -15,7 +15,10 @@ export const KEYWORDS = ['ALL', 'ANY', 'IF', 'RELAX'];
 
 export const assertions = checkKind({
   options: assertOptions,
-  create: (entries, table) => entries.flatMap((entry, at) => checksOf(entry, table, ['assert', at])),
+  create: (entries, table) =>
+    entries.flatMap((entry, at) =>
+      typeof entry === 'object' && 'ofCard' in entry ? [] : checksOf(entry, table, ['assert', at]),
+    ),
 });
 
 /** By table: how many checks of each name and column there are. */

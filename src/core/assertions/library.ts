@@ -4,6 +4,7 @@ import { arrivalForms } from './kinds/arrival-forms.ts';
 import { dimension, unitSystem } from './kinds/dimensions.ts';
 import { drift } from './kinds/drift.ts';
 import { dedupResolved, foreignKey, unique } from './kinds/keys.ts';
+import { manifestSigned } from './kinds/manifest.ts';
 import { coverage, imputeTagged, notNull } from './kinds/missing.ts';
 import { monotone, pathMonotone } from './kinds/monotone.ts';
 import { outlierRate } from './kinds/outliers.ts';
@@ -36,4 +37,5 @@ export const ASSERTIONS: AssertionKind[] = [
   pathMonotone,
   pathLength,
   arrivalForms,
+  manifestSigned,
 ];

@@ -10,8 +10,8 @@ const SORT_BELOW = 64;
  * Evenly spaced order statistics of `values`, which are reordered. `phase` shifts the ranks from one
  * window to the next, so that many windows do not all leave the same gaps.
  */
-export function digestOf(values: Float64Array, phase: number): Digest {
-  const points = Math.min(values.length, WINDOW_POINTS);
+export function digestOf(values: Float64Array, phase: number, most = WINDOW_POINTS): Digest {
+  const points = Math.min(values.length, most);
   const weight = values.length / points;
   const shift = Math.abs(phase * GOLDEN_RATIO) % 1;
   const ranks = Array.from({ length: points }, (_, at) =>

@@ -46,8 +46,8 @@ export interface TableSetup {
   readonly showValues: ReadonlySet<string>;
   /** Stands for the table's windows and time column in a check's `identity`. */
   readonly timing: string;
-  /** Has the scanner read a column, and returns the index of its vector. */
-  read(column: string, as: Reading, at: Path): number;
+  /** Has the scanner read a column, and returns the index of its vector. Data may lack an `optional` one. */
+  read(column: string, as: Reading, at: Path, optional?: boolean): number;
   /** These two are complete only once every check has been created. */
   names(column: string): boolean;
   vectorsOf(reading: Reading): number[];

@@ -1,6 +1,9 @@
+import { applyCards } from '../cards/apply.ts';
 import { SentinelError } from '../errors.ts';
 import type { Lineage } from '../lineage/graph.ts';
 import { buildLineage } from '../lineage/settings.ts';
+import { isOdcs } from '../odcs/document.ts';
+import { translateOdcs, type UnenforcedRule } from '../odcs/translate.ts';
 import { DAY_MS } from '../time/zone.ts';
 import { buildPaging, type Paging, pagingProblems } from './notify.ts';
 import { pipelineProblems } from './pipeline.ts';
@@ -30,6 +33,8 @@ export interface Contract {
   readonly tables: ReadonlyMap<string, Table>;
   /** As it was given, for jobs that try an edited copy. */
   readonly input: unknown;
+  /** Set if it was translated from the Open Data Contract Standard. */
+  readonly unenforced?: readonly UnenforcedRule[];
   readonly locate: Locate;
   /** For a path that the contract gives. */
   resolvePath(path: string): string;
@@ -38,9 +43,19 @@ export interface Contract {
 /** Leaves room in a topic name for the contract's name and a prefix. */
 const MAX_NAME_LENGTH = 100;
 
-export function parseContract(text: string, file: string, resolvePath: (path: string) => string): Contract {
+export function parseContract(
+  text: string,
+  file: string,
+  resolvePath: (path: string) => string,
+  forFiles = false,
+): Contract {
   const { input, locate } = readYaml(text, file);
-  return buildContract(input, resolvePath, locate);
+  if (!isOdcs(input)) return buildContract(input, resolvePath, locate);
+  const translated = translateOdcs(input, locate, forFiles);
+  return {
+    ...buildContract(translated.input, resolvePath, translated.locate),
+    unenforced: translated.unenforced,
+  };
 }
 
 export function buildContract(
@@ -58,8 +73,9 @@ export function buildContract(
   if (!parsed.success) throw contractError(problemsOf(parsed.error.issues), locate);
   const contract = parsed.data;
   const problems: Problem[] = [];
+  const cards = applyCards(contract, problems);
   const tables = Object.keys(contract.tables).map((name) =>
-    buildTable(name, { contract, problems, resolvePath }),
+    buildTable(name, { contract, problems, card: cards.get(name), resolvePath }),
   );
   problems.push(
     ...namingProblems(contract, tables),
@@ -138,7 +154,7 @@ export function requireColumns(
   const advise = (column: string): string =>
     column.includes(',') ? `For several columns, write [${column}].` : suggest(column, available);
   const problems = mentions
-    .filter(({ column }) => !hasColumn(available, column))
+    .filter(({ column, optional }) => !optional && !hasColumn(available, column))
     .map(({ column, at }) => ({
       at,
       message: `${source} has no column "${column}". ${advise(column)}`,

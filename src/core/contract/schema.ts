@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { declarationKeys } from '../assertions/declarations.ts';
+import { cardKey, cardsKey } from '../cards/card.ts';
 import { CHECK_KINDS } from '../checks/registry.ts';
 import { lineageSettings } from '../lineage/settings.ts';
 import { auditSettings } from './audit.ts';
@@ -89,6 +90,10 @@ const tableKeys = {
     .describe(
       'The columns that split it into segments, each with its own baselines. Alerts name them. Default: none.',
     ),
+  optional: columnList
+    .optional()
+    .describe('Columns that the data may lack altogether. They then read as null. Default: none.'),
+  card: cardKey,
   keepKeys: duration.optional().describe('How long its keys count as parents. Default: for ever.'),
   seedKeys: z.string().optional().describe('A file of rows whose keys count as parents too. Default: none.'),
   ...pipelineKeys,
@@ -140,6 +145,7 @@ const topKeys = {
   events: z.enum(['json', 'avro']).default('json').describe('The format of verdicts and events on topics.'),
   notify: notifySettings,
   pager: pagerSettings,
+  cards: cardsKey,
   audit: auditSettings
     .prefault({})
     .describe('How releases are signed, and where the audit log of files is kept.'),

@@ -1,6 +1,8 @@
 /** A table's settings with defaults applied, its checks built and its scan planned. */
 
 import { referredColumns } from '../assertions/statements.ts';
+import type { AppliedCard } from '../cards/apply.ts';
+import { type CardAccount, cardChecks } from '../cards/checks.ts';
 import {
   type Check,
   type CheckKind,
@@ -51,6 +53,7 @@ export interface Table {
   readonly gate: boolean;
   /** Set when it has a policy card. */
   readonly policy?: Policy;
+  readonly cardAccount?: CardAccount;
   readonly rules: TimeRules;
   readonly zone: Zone;
   readonly grid: Grid;
@@ -74,7 +77,7 @@ export interface Table {
   /** What the checks read. */
   readonly reads: readonly ColumnRequest[];
   /** Every column that the contract names, and where. */
-  readonly mentions: readonly { column: string; at: Path }[];
+  readonly mentions: readonly { column: string; at: Path; optional?: boolean }[];
 }
 
 /** The time column, if there is one, comes after what the checks read. */
@@ -85,22 +88,28 @@ export function planOf(reads: readonly ColumnRequest[], { time, timezone }: Time
 export interface Surroundings {
   readonly contract: ContractSettings;
   readonly problems: Problem[];
+  readonly card?: AppliedCard;
   resolvePath(path: string): string;
 }
 
-export function buildTable(name: string, { contract, problems, resolvePath }: Surroundings): Table {
+export function buildTable(name: string, { contract, problems, card, resolvePath }: Surroundings): Table {
   const given = contract.tables[name];
   const here = (at: Path): Path => ['tables', name, ...at];
   const { timezone, zone, time, grid, timing } = windowsOf(contract, name);
 
   const reads: ColumnRequest[] = [];
-  const mentions = time === null ? [] : [{ column: time, at: here(['time']) }];
+  const mentions: Table['mentions'][number][] = time === null ? [] : [{ column: time, at: here(['time']) }];
   const parents = new Set<string>();
   let horizons: Horizons | undefined;
   let schedule: Schedule | undefined;
-  const read = (column: string, as: ColumnRequest['as'], at: Path): number => {
+  const read = (
+    column: string,
+    as: ColumnRequest['as'],
+    at: Path,
+    optional = given.optional?.includes(column),
+  ): number => {
     // The column '' is the whole row.
-    if (column !== '') mentions.push({ column, at });
+    if (column !== '') mentions.push({ column, at, optional });
     const known = reads.findIndex((each) => each.column === column && each.as === as);
     return known >= 0 ? known : reads.push({ column, as }) - 1;
   };
@@ -117,7 +126,7 @@ export function buildTable(name: string, { contract, problems, resolvePath }: Su
     calendar: given.calendar ?? contract.calendar,
     showValues: new Set(given.showValues),
     timing,
-    read: (column, as, at) => read(column, as, here(at)),
+    read: (column, as, at, optional) => read(column, as, here(at), optional),
     names: (column) => mentions.some((mention) => mention.column === column),
     vectorsOf: (reading) => [...reads.keys()].filter((at) => reads[at].as === reading),
     trackKeys(wanted) {
@@ -154,6 +163,8 @@ export function buildTable(name: string, { contract, problems, resolvePath }: Su
     (child) => windowsOf(contract, child),
     (column, child, at) => read(column, 'value', ['tables', child, ...at]),
   );
+  const carded = card && cardChecks(card, setup);
+  checks.push(...(carded?.checks ?? []));
   if (given.static && given.gate) setup.refuse(['gate'], 'does not apply to a static table. Remove it.');
   const referred = referredColumns(contract.tables, name);
   const key = given.key ?? referred;
@@ -180,6 +191,8 @@ export function buildTable(name: string, { contract, problems, resolvePath }: Su
     showValues: setup.showValues,
     static: given.static,
     gate: !given.static && (given.gate ?? contract.gate ?? false),
+    policy: card?.policy,
+    cardAccount: carded?.account,
     rules: { time, timezone, graceMs: given.grace ?? contract.grace ?? 5 * MINUTE_MS },
     zone,
     grid: setup.grid,
@@ -198,6 +211,7 @@ export function buildTable(name: string, { contract, problems, resolvePath }: Su
     followers,
     checkSettings: JSON.stringify([
       given.key,
+      ...(card ? [[...card.card.thresholds], card.steps] : []),
       [given.tags, given.units, given.constants, given.bind],
       given.by,
       ...Object.keys(CHECK_KINDS).map((key) => given[key as keyof typeof CHECK_KINDS]),

@@ -1,3 +1,5 @@
+import { cardRules } from '../cards/lint.ts';
+import { standardRules } from '../odcs/wording.ts';
 import { alwaysRed, neverJudged } from './history.ts';
 import { noHistory, sourceRules } from './nature.ts';
 import { ownReference, rowCount } from './references.ts';
@@ -12,6 +14,8 @@ const LINT_RULES: Record<string, LintRule> = {
   'row-count': rowCount,
   'no-history': noHistory,
   source: sourceRules,
+  card: cardRules,
+  odcs: standardRules,
   'never-judged': neverJudged,
   'always-red': alwaysRed,
 };

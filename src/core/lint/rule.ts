@@ -8,6 +8,10 @@ export interface Subject {
   readonly table: Table;
   /** Present when the table's history has been judged. */
   readonly conduct?: Conduct;
+  /** Those of its schema file, if it has one and a card. */
+  readonly columns?: readonly string[];
+  /** Whether the contract has a key to sign releases with. */
+  readonly signs?: boolean;
 }
 
 export interface Flaw {

@@ -21,10 +21,15 @@ export type TrustedKeys = ReadonlyMap<string, KeyObject>;
 const SIGNING_FILE = 'signing.pem';
 export const NO_KEY = 'there is no signing key. Make one with "sentinel audit keygen", or set audit.key';
 
+/** It reads no secret. */
+export function hasSigner({ audit, resolvePath }: KeySource): boolean {
+  return audit.key !== undefined || existsSync(resolvePath(join(audit.keys, SIGNING_FILE)));
+}
+
 export function signerOf(contract: KeySource): Signer | undefined {
   const { key: reference, keys } = contract.audit;
   const file = join(keys, SIGNING_FILE);
-  if (reference === undefined && !existsSync(contract.resolvePath(file))) return undefined;
+  if (!hasSigner(contract)) return undefined;
   const at = ['audit', reference ? 'key' : 'keys'];
   const pem = reference ? readSecret(contract, at, reference) : readFileAt(contract, at, file);
   const key = ed25519(createPrivateKey, pem);

@@ -126,8 +126,6 @@ export class Ledger {
   }
 
   private noteVerdict(verdict: Verdict): void {
-    // A release holds windows that passed under one contract.
-    if (this.state.run && this.state.run.contract !== this.contractHash) this.seal();
     this.noteEvaluation('evaluation', verdict, this.who);
     this.state.status = verdict.status;
     this.state.warned = warns(verdict.checks);
@@ -156,6 +154,8 @@ export class Ledger {
       this.seal();
       return;
     }
+    // A release holds windows that passed under one contract.
+    if (state.run?.contract !== this.contractHash) this.seal();
     const run = extendRun(state.run, verdict, this.contractHash);
     state.run = run;
     if (recordsIn(run.counts) > 0) state.trusted = { release: null, manifest: null, ...run };
