@@ -178,7 +178,18 @@ async function record(
       ? `retention removed rows of ${table.name} before they were read; set seedKeys on ${table.name} to supply their keys`
       : undefined;
   const afterMs = resumed.reduce((a, b) => Math.max(a, b), -Infinity);
-  return { table, columns: plan.columns, timeVector, stored, endMs, whole: { afterMs, toMs }, keys, lacks };
+  const finalMs = isFile ? endMs : Infinity;
+  return {
+    table,
+    columns: plan.columns,
+    timeVector,
+    stored,
+    endMs,
+    finalMs,
+    whole: { afterMs, toMs },
+    keys,
+    lacks,
+  };
 }
 
 /** Listeners that write get a turn to drain after this many windows. */

@@ -18,6 +18,7 @@ const contract = {
       nulls: { note: '0%' },
       references: [{ columns: 'shop', to: 'shops' }],
       drift: ['amount'],
+      assert: ['MONOTONE("id", severity=S0)', 'PATH_LENGTH("id", >=1e9, path="region", severity=S0)'],
     },
   },
 };

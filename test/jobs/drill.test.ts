@@ -194,6 +194,32 @@ describe('a drill', () => {
     expect(result.findings).toMatchObject([{ table: 'sales', check: 'completeness', kind: 'blind' }]);
   });
 
+  it('drills assertions, and does not let a check on types take the credit for a shift', async () => {
+    const assert = [
+      'TYPE("cents", integer, severity=S2)',
+      'FK(sales.shop -> shops.id)',
+      'UNIQUE(id, region)',
+    ];
+    const changes = { volume: false, key: undefined, drift: [], references: [], assert };
+    const options = estate(
+      changes,
+      sales(8, 100, (_, at) => ({ cents: at })),
+    );
+    const { tables } = await drill({
+      ...options,
+      tables: ['sales'],
+      accidents: ['duplicates', 'numbers-as-text', 'shift', 'orphans'],
+    });
+    expect(
+      tables[0].accidents.map(({ accident, column, first }) => [accident, column, first?.check]),
+    ).toEqual([
+      ['duplicates', undefined, 'schema.unique'],
+      ['numbers-as-text', 'cents', 'schema.type'],
+      ['shift', 'cents', undefined],
+      ['orphans', 'shop', 'schema.foreign_key'],
+    ]);
+  });
+
   it('copes with a history of one row', async () => {
     const result = await drill(
       estate(

@@ -18,6 +18,8 @@ export interface Recording {
   readonly stored: readonly Stored[];
   /** The end of the last window to judge. */
   readonly endMs: number;
+  /** Where no more rows can follow: the end of files, and never for a topic. */
+  readonly finalMs: number;
   /** Windows that reach outside this span were seen only in part. */
   readonly whole: { readonly afterMs: number; readonly toMs: number };
   /** Its keys and counts, if it is a parent. */
@@ -54,7 +56,7 @@ export function engineFor(
     awaitsPerson(table) ? { ...table, clearAfter: CLEARED_AFTER } : table,
     { closedThroughMs: from?.atMs ?? null, scripts, judge: from?.judge ?? null },
     {
-      source: 'file',
+      source: 'log',
       untilMs: toMs,
       replayCommand: (start, end) => history.replayCommand(table.name, start, end),
     },
@@ -81,11 +83,12 @@ export interface Played extends Closed {
 /** `disturb` may move records to later places, but not to earlier ones. */
 export function* play(
   engine: TableEngine,
-  { stored, whole }: Pick<Recording, 'stored' | 'whole'>,
+  { stored, whole, finalMs }: Pick<Recording, 'stored' | 'whole' | 'finalMs'>,
   disturb = (take: Take): Take[] => [take],
 ): Generator<Played> {
   const { table, windows, frontierMs: toMs } = engine;
   const cursor = engine.bookers[0].cursor();
+  const carried: (number | undefined)[][] = [];
   function* closeBefore(limitMs: number): Generator<Played> {
     // With no window open, only the end of the input tells an outage from a gap that is passed over.
     while (windows.size > 0 || limitMs >= toMs) {
@@ -93,14 +96,19 @@ export function* play(
       if (window === undefined || table.grid.startOf(window + 1) > limitMs) return;
       const cutShort =
         table.grid.startOf(window) <= whole.afterMs || table.grid.startOf(window + 1) > whole.toMs;
-      yield { ...engine.close(window, { idle: false, backfill: false, cutShort }), window };
+      const isLast = table.grid.startOf(window + 1) === finalMs && !cutShort;
+      yield { ...engine.close(window, { idle: false, backfill: false, cutShort, isLast }), window };
     }
   }
   for (const { floorMs, load } of inPlayingOrder(stored)) {
     if (floorMs >= toMs) break;
     if (!table.static) yield* closeBefore(floorMs);
-    for (const { partition, block, times, places } of disturb(load()))
+    for (const { partition, block, times, places } of disturb(load())) {
+      carried[partition] = table.followers.map(({ follow }, at) =>
+        follow(carried[partition]?.[at], block, block.count),
+      );
       windows.add(partition, { block, count: block.count, times, places, cursor });
+    }
   }
   if (table.static) yield { ...engine.revise(0, false), window: 0 };
   else yield* closeBefore(toMs);

@@ -74,15 +74,13 @@ const measures = ({ table, survey, columns }: Ground): string[] =>
     ? columns.filter((column) => survey.get(column)?.isNumeric)
     : [...survey.keys()].filter((column) => isMeasure(table, column, survey));
 
-/** References that assertions declare are known only as columns that are read as keys. */
+/** Of a reference of several columns, the first. */
 function referring({ table, columns }: Ground): string[] {
-  const listed = table.settings.references.map((reference) => reference.columns[0]);
-  const declared = table.parents.some((parent) => table.settings.references.every(({ to }) => to !== parent))
-    ? table.reads
-        .filter(({ column, as }) => as === 'key' && column !== '' && !table.key?.includes(column))
-        .map(({ column }) => column)
-    : [];
-  return [...new Set([...listed, ...declared])].filter((column) => columns?.includes(column) ?? true);
+  const references = table.checks.filter(({ name, family }) => (family ?? name) === 'orphans');
+  const firsts = references.flatMap(({ column: joined = '' }) =>
+    namedColumns(table).filter((column) => joined === column || joined.startsWith(`${column},`)),
+  );
+  return [...new Set(firsts)].filter((column) => columns?.includes(column) ?? true);
 }
 
 function missingSegments({ table, survey, columns }: Ground): Injection[] {
@@ -126,7 +124,9 @@ const CATALOGUE = {
   'changed-unit': {
     unit: 'factor',
     needs: NO_NUMBER,
-    plan: inEach(measures, FACTORS, (column, factor) => changeNumbers(column, factor, 0)),
+    plan: inEach(measures, FACTORS, (column, factor, { survey }) =>
+      changeNumbers(column, factor, 0, survey.get(column)?.isWhole),
+    ),
   },
   'missing-segment': {
     unit: 'share',
@@ -145,7 +145,7 @@ const CATALOGUE = {
     unit: 'deviations',
     needs: NO_NUMBER,
     plan: inEach(measures, DEVIATIONS, (column, size, { survey }) =>
-      changeNumbers(column, 1, size * (survey.get(column)?.spread ?? 1)),
+      changeNumbers(column, 1, size * (survey.get(column)?.spread ?? 1), survey.get(column)?.isWhole),
     ),
   },
   orphans: { unit: 'share', needs: 'it refers to no table', plan: inEach(referring, UP_TO_ALL, strayKeys) },

@@ -176,13 +176,15 @@ export function spellNumbers(column: string, share: number): Damage {
   };
 }
 
-export function changeNumbers(column: string, factor: number, offset: number): Damage {
+/** Whole numbers stay whole, or a check on their type would seem to have caught the change. */
+export function changeNumbers(column: string, factor: number, offset: number, isWhole = false): Damage {
   return (take, site) => {
     const rows = struckRows(take, site, 1);
     for (const { kinds, numbers } of vectorsOf(take, site, column, 'value', 'text')) {
       for (const row of rows) {
-        if (kinds[row] === PRESENT || kinds[row] === NUMERIC_TEXT)
-          numbers[row] = numbers[row] * factor + offset;
+        if (kinds[row] !== PRESENT && kinds[row] !== NUMERIC_TEXT) continue;
+        const changed = numbers[row] * factor + offset;
+        numbers[row] = isWhole ? Math.round(changed) : changed;
       }
     }
     return [take];

@@ -49,7 +49,7 @@ export class Scene {
       const news = this.parentNews.get(parent);
       return news ? [news.seeded, ...change(parent, news.recorded)] : [];
     });
-    return play(engine, { stored: this.stored, whole: this.recording.whole }, disturb);
+    return play(engine, { ...this.recording, stored: this.stored }, disturb);
   }
 
   private resume(): TableEngine {
@@ -73,7 +73,7 @@ export class Scene {
         return 0;
       };
     }
-    for (const { keys } of play(engine, { stored: this.stored, whole: this.recording.whole }))
+    for (const { keys } of play(engine, { ...this.recording, stored: this.stored }))
       for (const words of keys) asked.markAll(words, 0);
     const isAsked = (high: number, low: number): boolean => asked.lookUp(high, low) > 0;
     const keys = this.saved.keys.map(([window, words]) => {

@@ -23,6 +23,7 @@ export class ColumnSurvey {
   /** Complete while it has at most MOST_SEGMENTS entries. */
   readonly counts = new Map<Cell, number>();
   rows = 0;
+  isWhole = true;
   private labels = 0;
   private numbers = 0;
   private mean = 0;
@@ -51,6 +52,7 @@ export class ColumnSurvey {
         this.counts.set(cell, (this.counts.get(cell) ?? 0) + 1);
       if (typeof cell === 'string') this.labels++;
       else if (Number.isFinite(cell)) {
+        this.isWhole &&= Number.isInteger(cell);
         const step = cell - this.mean;
         this.mean += step / ++this.numbers;
         this.squares += step * (cell - this.mean);

@@ -47,6 +47,8 @@ export interface Closing {
   readonly backfill: boolean;
   /** The input stops somewhere inside the window. */
   readonly cutShort?: boolean;
+  /** No rows can follow. For files, the engine can tell by itself. */
+  readonly isLast?: boolean;
   readonly attestation?: Attestation;
 }
 
@@ -226,7 +228,7 @@ export class TableEngine {
     open: OpenWindow,
     keys: KeyHistory,
     revision: number,
-    { idle, backfill, cutShort = false, attestation }: Closing,
+    { idle, backfill, cutShort = false, attestation, isLast: ends = false }: Closing,
   ) {
     const { index, startMs, endMs, counts } = open;
     const lost =
@@ -235,7 +237,7 @@ export class TableEngine {
     const partial = lost || cutShort || startMs > this.table.grid.startOf(index);
     const scheduled = this.table.schedule !== undefined;
     const isLast =
-      this.table.static || (this.options.source === 'file' && this.windows.size === 0 && !cutShort);
+      ends || this.table.static || (this.options.source === 'file' && this.windows.size === 0 && !cutShort);
     const window = {
       isLast,
       index,

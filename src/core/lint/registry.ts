@@ -1,5 +1,6 @@
 import { cardRules } from '../cards/lint.ts';
 import { standardRules } from '../odcs/wording.ts';
+import { assertionLimits } from './assertions.ts';
 import { alwaysRed, neverJudged } from './history.ts';
 import { noHistory, sourceRules } from './nature.ts';
 import { ownReference, rowCount } from './references.ts';
@@ -10,6 +11,7 @@ import { noTolerance, tolerance } from './tolerance.ts';
 const LINT_RULES: Record<string, LintRule> = {
   tolerance,
   'no-tolerance': noTolerance,
+  'assertion-limits': assertionLimits,
   'own-reference': ownReference,
   'row-count': rowCount,
   'no-history': noHistory,

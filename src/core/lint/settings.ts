@@ -20,7 +20,7 @@ export function flawOf(kind: Flaw['kind'], check: Check, message: string): Flaw 
     kind,
     check: name,
     ...(column !== undefined && { column }),
-    at: scope?.at ?? limits?.at ?? [name],
+    at: scope?.at ?? limits?.at ?? [name.includes('.') ? 'assert' : name],
     message,
   };
 }
