@@ -9,6 +9,7 @@ export default defineConfig({
   test: {
     // Many tests wait on a broker or a child process, so one worker would leave two cores half idle.
     maxWorkers: Math.max(2, availableParallelism() - 1),
+    globalSetup: 'scripts/bundle.mjs',
     projects: [
       {
         // The examples import the package by its name, and must not need a build.

@@ -62,6 +62,7 @@ export { type ProduceOptions, produce } from './jobs/produce.ts';
 export { type ReleaseOptions, type ReleaseResult, release } from './jobs/release.ts';
 export { type Difference, type ReplayOptions, type ReplayResult, replay } from './jobs/replay.ts';
 export { type RunOptions, run } from './jobs/run.ts';
+export { type ServeOptions, serve } from './jobs/serve.ts';
 export { type SilenceRequest, silence, silences, unsilence } from './jobs/silences.ts';
 export {
   type DecisionOptions,

@@ -9,6 +9,7 @@ const LAYERS = [
   ['src/bus/'],
   ['src/runtime/'],
   ['src/sinks/'],
+  ['src/web/'],
   ['producers/', 'consumers/'],
   ['src/jobs/'],
   ['src/index.ts', 'src/testing/'],
@@ -47,7 +48,7 @@ const sources = ['src', 'producers', 'consumers']
   .flatMap((folder) =>
     readdirSync(new URL(folder, root), { recursive: true }).map((name) => `${folder}/${name}`),
   )
-  .filter((path) => path.endsWith('.ts'))
+  .filter((path) => /\.tsx?$/.test(path))
   .map((path) => ({ path: path.replaceAll('\\', '/'), text: readFileSync(new URL(path, root), 'utf8') }));
 
 const layerOf = (path) => LAYERS.findIndex((places) => places.some((place) => path.startsWith(place)));

@@ -15,6 +15,7 @@ import {
   renderSummary,
 } from './render/index.ts';
 import { Terminal } from './terminal.ts';
+import { dashboardLine } from './web-commands.ts';
 
 interface Flags {
   readonly contract: string;
@@ -43,18 +44,28 @@ export async function demoCommand(flags: DemoFlags): Promise<void> {
       flags[`p${kind[0].toUpperCase()}${kind.slice(1)}` as `p${Capitalize<string>}`],
     ]),
   );
-  const job = jobs.demo({
-    ...flags,
-    ...listeners,
-    probabilities,
-    volumeWarn: flags.volWarn,
-    signal: terminal.stopSignal(),
-  });
-  const card = await terminal.show(job, (result) => [
-    terminal.renderReport(),
-    renderScorecard(result, style),
-    renderCleanReader(result.cleanReader, style),
-  ]);
+  let where: string | undefined;
+  const card = await jobs
+    .demo({
+      ...flags,
+      ...listeners,
+      probabilities,
+      serve: flags.serve || flags.listen !== undefined,
+      volumeWarn: flags.volWarn,
+      signal: terminal.stopSignal(),
+      onListening(url) {
+        where = url;
+        terminal.say({ type: 'listening', url }, dashboardLine(url));
+      },
+      onScored: (result) =>
+        void terminal.show(Promise.resolve(result), () => [
+          terminal.renderReport(),
+          renderScorecard(result, style),
+          renderCleanReader(result.cleanReader, style),
+          where ? dashboardLine(where) : '',
+        ]),
+    })
+    .finally(() => terminal.end());
   setStatus(card.statuses.CRITICAL > 0);
 }
 

@@ -39,7 +39,7 @@ export async function initCommand(args: string[], flags: InitFlags): Promise<voi
 
 export async function guessCommand(
   args: string[],
-  flags: { json?: boolean; timezone?: string },
+  flags: { json?: boolean; timezone?: string; html?: string; junit?: string },
 ): Promise<void> {
   const terminal = new Terminal(flags.json ?? false);
   const { onEvent, onProgress, style } = terminal;
@@ -58,6 +58,8 @@ export async function guessCommand(
     files,
     replay,
     openEnded: true,
+    html: flags.html,
+    junit: flags.junit,
     onEvent,
     onProgress,
   });

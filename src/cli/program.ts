@@ -8,6 +8,7 @@ import { addAuditCommands } from './audit-flags.ts';
 import { brokerList, collect, count, number, offsetRanges, share } from './flags.ts';
 import { addPagerCommands, listenOption } from './pager-flags.ts';
 import { addProofCommands } from './proof-flags.ts';
+import { addServeCommand, dashboardListenOption, htmlOption } from './web-flags.ts';
 
 const commands = () => import('./commands.ts');
 const initCommands = () => import('./init-commands.ts');
@@ -46,6 +47,9 @@ export function createProgram(): Command {
     .option('--vol-warn <share>', "the volume check's WARN threshold (default: 15%)", share)
     .option('--arrears-scale <factor>', 'scales the largest table (default: 1)', number)
     .option('--brokers <list>', 'host:port,... (default: a temporary embedded log)', brokerList)
+    .option('--serve', 'show it on the dashboard, until Ctrl-C')
+    .addOption(dashboardListenOption())
+    .addOption(htmlOption())
     .action(async (flags) => (await commands()).demoCommand(flags));
   for (const [kind, chance] of Object.entries(DEFAULT_PROBABILITIES)) {
     demo.option(`--p-${kind} <share>`, `daily probability of that incident (default: ${chance})`, share);
@@ -73,6 +77,8 @@ export function createProgram(): Command {
 
   withContract('check', 'judge files; keeps no state. With no contract, it infers one')
     .option('--audit', "append each evaluation to the audit log in the contract's audit.dir")
+    .addOption(htmlOption())
+    .option('--junit <file>', 'also write JUnit XML: a case for each check, failed if it was CRITICAL')
     .option('--open-ended', 'the files may stop in mid-window (assumed with no contract)')
     .option('--timezone <zone>', 'with no contract: for days, and times without a zone (default: UTC)')
     .argument(
@@ -102,6 +108,7 @@ export function createProgram(): Command {
     .action(async (flags) => (await commands()).runCommand(flags));
 
   addPagerCommands(onBus);
+  addServeCommand(onBus);
 
   onBus('replay', 'judge past windows again; pages nobody')
     .option('--day <date>', "YYYY-MM-DD, in the table's time zone")

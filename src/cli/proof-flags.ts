@@ -1,6 +1,7 @@
 /** The flags of the commands that test a contract: `backtest`, `drill` and `lint`. */
 import type { Command } from 'commander';
 import { collect, count } from './flags.ts';
+import { htmlOption } from './web-flags.ts';
 
 const commands = () => import('./proof-commands.ts');
 
@@ -12,6 +13,7 @@ export function addProofCommands(onBus: (name: string, summary: string) => Comma
 
   onHistory('backtest', 'count the pages that history would have caused; changes nothing')
     .option('--budget <pages>', 'propose thresholds that keep each table to this, such as 1/month')
+    .addOption(htmlOption())
     .action(async (pairs, flags) => (await commands()).backtestCommand(pairs, flags));
 
   onHistory('drill', "inject producers' accidents into a copy of history, and show what catches them")
@@ -23,6 +25,7 @@ export function addProofCommands(onBus: (name: string, summary: string) => Comma
       collect,
     )
     .option('--windows <n>', 'how long an accident lasts (default: 12)', count)
+    .addOption(htmlOption())
     .action(async (pairs, flags) => (await commands()).drillCommand(pairs, flags));
 
   onHistory('lint', 'name checks that can never fire, or are always red', 'the contract alone')

@@ -75,9 +75,13 @@ export class Terminal {
       else this.print(text(result).filter(Boolean).join('\n\n'));
       return result;
     } finally {
-      this.progress.clear();
-      this.flush();
+      this.end();
     }
+  }
+
+  end(): void {
+    this.progress.clear();
+    this.flush();
   }
 
   private print(line: string | undefined): void {

@@ -3,9 +3,10 @@ import type { CheckConduct, Conduct } from '../core/backtest/conduct.ts';
 import { awaitsPerson } from '../core/backtest/playback.ts';
 import type { Table } from '../core/contract/table.ts';
 import type { Alert } from '../core/events.ts';
-import { type HistoryOptions, judgeHistory, withHistory } from './history.ts';
+import { type HistoryOptions, judgeHistory, type OpenHistory, withHistory } from './history.ts';
+import { type HtmlOptions, withReports } from './reports.ts';
 
-export interface BacktestOptions extends HistoryOptions {
+export interface BacktestOptions extends HistoryOptions, HtmlOptions {
   /** Pages for each table, such as "1/month" or "2/60d". Thresholds that meet it are proposed. */
   readonly budget?: string;
 }
@@ -49,12 +50,12 @@ export interface BacktestResult {
 /** Judges files, or with none the topics' history, and counts the pages. It writes nothing to the log. */
 export async function backtest(options: BacktestOptions): Promise<BacktestResult> {
   const budget = options.budget === undefined ? undefined : parseBudget(options.budget);
-  return withHistory(options, async (history) => {
+  const job = async (history: OpenHistory, heard: BacktestOptions): Promise<BacktestResult> => {
     const tables: BacktestedTable[] = [];
     const proposals: Proposal[] = [];
     for (const [name, recording] of history.recordings) {
       const alerts: Alert[] = [];
-      const conduct = await judgeHistory(history, recording, options, ({ events }) => {
+      const conduct = await judgeHistory(history, recording, heard, ({ events }) => {
         for (const event of events) if (event.type === 'alert') alerts.push(event);
       });
       tables.push(resultOf(recording.table, conduct));
@@ -65,7 +66,10 @@ export async function backtest(options: BacktestOptions): Promise<BacktestResult
     }
     const pages = tables.reduce((sum, table) => sum + table.pages, 0);
     return { type: 'backtest', tables, proposals, unread: history.unread, pages, critical: pages > 0 };
-  });
+  };
+  return withHistory(options, (history) =>
+    withReports(history.contract, options, (heard) => job(history, heard)),
+  );
 }
 
 function resultOf(

@@ -14,11 +14,14 @@ import { unenforcedNotices } from '../core/odcs/wording.ts';
 import { addSeedKeys } from '../runtime/seed-keys.ts';
 import { type FileAudit, type FileAuditOptions, withFileAudit } from './audit-files.ts';
 import { type FilesOptions, openFiles, tablesWithFiles, withFiles } from './files.ts';
+import { type HtmlOptions, type JunitOptions, withReports } from './reports.ts';
 import { type ContractOptions, commandLine, type Listeners, loadContract } from './workspace.ts';
 
 export type CheckOptions = ContractOptions &
   FilesOptions &
   FileAuditOptions &
+  HtmlOptions &
+  JunitOptions &
   Listeners & {
     /** The command that alerts give for checking again. Default: `sentinel check` with these files. */
     readonly replay?: string;
@@ -33,11 +36,13 @@ interface Scanned {
 
 /** Judges files, and keeps no state. */
 export function check(options: CheckOptions): Promise<Summary> {
-  return withFiles(options, () => checkTables(options));
+  return withFiles(options, async () => {
+    const contract = await loadContract(options.contract, true);
+    return withReports(contract, options, (heard) => checkTables(contract, heard));
+  });
 }
 
-async function checkTables(options: CheckOptions): Promise<Summary> {
-  const contract = await loadContract(options.contract, true);
+async function checkTables(contract: Contract, options: CheckOptions): Promise<Summary> {
   for (const notice of unenforcedNotices(contract)) options.onEvent?.(notice);
   const sources = [];
   for (const { table, paths } of tablesWithFiles(contract, options)) {

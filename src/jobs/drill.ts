@@ -20,11 +20,12 @@ import { MANIFEST_SIGNED } from '../core/policy/attestation.ts';
 import { iso } from '../core/time/duration.ts';
 import { DrillColumns } from './drill-columns.ts';
 import { type HistoryOptions, judgeHistory, type OpenHistory, withHistory } from './history.ts';
+import { type HtmlOptions, withReports } from './reports.ts';
 
 const DEFAULT_WINDOWS = 12;
 
 /** `onEvent` hears the undisturbed run only. */
-export interface DrillOptions extends HistoryOptions {
+export interface DrillOptions extends HistoryOptions, HtmlOptions {
   /** Only these tables have accidents. The others still judge. Default: all that have a history. */
   readonly tables?: readonly string[];
   readonly accidents?: readonly string[];
@@ -72,7 +73,7 @@ export async function drill(options: DrillOptions): Promise<DrillResult> {
       `An accident cannot last ${windows} windows. Give a whole number, from 1.`,
     );
   const columns = new DrillColumns(options.columns);
-  const job = async (history: OpenHistory): Promise<DrillResult> => {
+  const job = async (history: OpenHistory, heard: DrillOptions): Promise<DrillResult> => {
     const { contract, recordings, unread } = history;
     const struck = struckTables(history, options, columns);
     const conducts = new Map<Table, Conduct>();
@@ -80,7 +81,7 @@ export async function drill(options: DrillOptions): Promise<DrillResult> {
     for (const recording of recordings.values()) {
       const { table } = recording;
       const finder = new StartFinder();
-      conducts.set(table, await judgeHistory(history, recording, options, (played) => finder.add(played)));
+      conducts.set(table, await judgeHistory(history, recording, heard, (played) => finder.add(played)));
       if (!table.static) spans.set(table, finder.choose(table.grid, windows));
     }
     const drilled: Omit<DrilledTable, 'silent'>[] = [];
@@ -108,7 +109,11 @@ export async function drill(options: DrillOptions): Promise<DrillResult> {
       critical: missed > 0 || findings.some(isGrave),
     };
   };
-  return withHistory(options, job, (feed, contract) => columns.extras(feed, contract));
+  return withHistory(
+    options,
+    (history) => withReports(history.contract, options, (heard) => job(history, heard)),
+    (feed, contract) => columns.extras(feed, contract),
+  );
 }
 
 /** Those that lint has not already named, and that some accident could have reached. */

@@ -42,12 +42,14 @@ export interface ReleaseResult {
 
 /** Clears a table, or decides the fate of held windows. Asking twice changes nothing more. */
 export function release(options: ReleaseOptions): Promise<ReleaseResult> {
-  return withContext(options, async (context) => {
-    const result = await requestRelease(context, options);
-    if (result.state !== 'queued') return result;
-    const table = tableOf(context.contract, options.table);
-    return { ...result, state: await seeThrough(context, table, () => isCarriedOut(context, table, result)) };
-  });
+  return withContext(options, (context) => releaseIn(context, options));
+}
+
+export async function releaseIn(context: Context, request: ReleaseRequest): Promise<ReleaseResult> {
+  const result = await requestRelease(context, request);
+  if (result.state !== 'queued') return result;
+  const table = tableOf(context.contract, request.table);
+  return { ...result, state: await seeThrough(context, table, () => isCarriedOut(context, table, result)) };
 }
 
 /** Records the request, for the table's checker and gate to carry out. */

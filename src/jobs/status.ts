@@ -1,6 +1,7 @@
 import type { CheckWarmup } from '../core/checks/warmup.ts';
 import type { Table } from '../core/contract/table.ts';
 import type { CheckResult, Status } from '../core/events.ts';
+import { standing } from '../core/policy/standing.ts';
 import { iso } from '../core/time/duration.ts';
 import { type GateState, type GateWindow, heldRows, readGateState } from '../runtime/gate/state.ts';
 import { countRecords } from '../runtime/read.ts';
@@ -111,12 +112,6 @@ export async function statusIn(context: Context): Promise<EstateStatus> {
     critical,
     tables,
   };
-}
-
-/** Incidents open and close between verdicts too. */
-function standing(last: Status | undefined, quarantined: boolean): Status | null {
-  if (quarantined) return last === 'QUARANTINED' ? last : 'CRITICAL';
-  return last === 'CRITICAL' || last === 'QUARANTINED' ? 'OK' : (last ?? null);
 }
 
 export function heldWindowOf({ startMs, endMs, status, rows }: GateState['held'][number]): HeldWindow {

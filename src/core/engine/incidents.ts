@@ -198,7 +198,7 @@ function excessOf({ value, reference }: CheckResult): number {
   return Math.abs((value ?? 0) - (reference ?? 0));
 }
 
-function alertOf(
+export function alertOf(
   incident: Incident,
   state: Alert['state'],
   about: Incident['opening'],

@@ -1,0 +1,137 @@
+/** One check: what it said of the chosen window, its thresholds in print, and its history. */
+
+import { figure, percent } from '../../core/checks/wording.ts';
+import type { BucketChart, CheckResult } from '../../core/events.ts';
+import type { Period } from '../model.ts';
+import { checkTitle } from '../titles.ts';
+import { Badge, Fact, Grid, Icon } from './parts.tsx';
+import { ValueChart } from './value-chart.tsx';
+import { valueText } from './words.ts';
+
+export interface Sighting {
+  period: Period;
+  result: CheckResult;
+}
+
+interface Props {
+  result: CheckResult;
+  history: readonly Sighting[];
+  stretch: Period | undefined;
+  atMs: number;
+  choose(atMs: number): void;
+}
+
+export function CheckPanel({ result, history, stretch, atMs, choose }: Props) {
+  const { check, outcome, reason, value, reference, bands, buckets, warmup, severity, segments } = result;
+  const text = (number: number | null): string => valueText(check, number);
+  const outside = ([low, high]: number[]): string =>
+    low === 0 ? `above ${text(high)}` : `outside ${text(low)} to ${text(high)}`;
+  const hasValues = history.some((each) => each.result.value !== null);
+  return (
+    <section class="panel check" aria-label={checkTitle(result)}>
+      <header>
+        <h3>{checkTitle(result)}</h3>
+        <Badge level={outcome}>{severity === 'S0' && outcome === 'warn' ? 'NOTED (S0)' : undefined}</Badge>
+      </header>
+      <p class="said">
+        {reason}
+        {warmup && ` (learning: ${warmup.have} of ${warmup.need} ${warmup.unit})`}
+      </p>
+      {stretch && hasValues && (
+        <ValueChart check={check} history={history} stretch={stretch} atMs={atMs} choose={choose} />
+      )}
+      <dl class="facts inline keys">
+        <Fact
+          label={
+            <>
+              <i class="key value" /> Value
+            </>
+          }
+        >
+          {text(value)}
+        </Fact>
+        {reference !== null && <Fact label="Reference">{text(reference)}</Fact>}
+        {bands?.expected && (
+          <Fact
+            label={
+              <>
+                <i class="key expected" /> Expected
+              </>
+            }
+          >
+            {[...new Set(bands.expected.map(text))].join(' to ')}
+          </Fact>
+        )}
+        {bands &&
+          (['warn', 'critical'] as const).map((level) => (
+            <Fact
+              key={level}
+              label={
+                <>
+                  <i class={`key ${level}`} />
+                  <Icon level={level} /> {level.toUpperCase()}
+                </>
+              }
+            >
+              {outside(bands[level])}
+            </Fact>
+          ))}
+      </dl>
+      {segments && (
+        <Grid
+          columns={['Segment', 'Outcome', 'Value', 'Reference']}
+          rows={segments.map((each) => [
+            each.segment,
+            <Badge key="outcome" level={each.outcome} />,
+            text(each.value),
+            text(each.reference),
+          ])}
+        />
+      )}
+      {buckets && <Buckets chart={buckets} />}
+    </section>
+  );
+}
+
+function Buckets({ chart: { edges, categories, reference, current } }: { chart: BucketChart }) {
+  const edge = (at: number): string =>
+    Math.abs(edges[at]) >= 1000 ? figure(edges[at]) : String(Number(edges[at].toPrecision(5)));
+  const ranges =
+    edges.length === 0
+      ? []
+      : [
+          ...edges.map((_, at) => (at === 0 ? `up to ${edge(0)}` : `${edge(at - 1)} to ${edge(at)}`)),
+          `over ${edge(edges.length - 1)}`,
+        ];
+  const most = Math.max(...reference, ...current) || 1;
+  const rows = [...ranges, ...categories, 'all else']
+    .map((label, at) => ({ label, at, shares: [reference[at] ?? 0, current[at] ?? 0] }))
+    .filter(({ shares }, at, all) => at < all.length - 1 || shares.some(Boolean));
+  return (
+    <table class="buckets">
+      <thead>
+        <tr>
+          <th scope="col">Bucket</th>
+          <th scope="col">Reference</th>
+          <th scope="col">This window</th>
+        </tr>
+      </thead>
+      <tbody>
+        {rows.map(({ label, at, shares }) => (
+          <tr key={at}>
+            <th scope="row">{label}</th>
+            {shares.map((share, side) => (
+              <td key={side}>
+                <i
+                  class={side === 0 ? 'reference' : 'current'}
+                  style={{ width: `${(62 * share) / most}%` }}
+                />{' '}
+                {percent(share)}
+              </td>
+            ))}
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}

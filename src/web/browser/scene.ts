@@ -1,0 +1,52 @@
+/** What every view is drawn from, and what follows from it across tables. */
+import { createContext } from 'preact';
+import { useContext } from 'preact/hooks';
+import type { Status } from '../../core/events.ts';
+import { Lineage, type LineageNode } from '../../core/lineage/graph.ts';
+import { Zone } from '../../core/time/zone.ts';
+import type { IncidentView, Overview, TableView } from '../model.ts';
+import { Clock } from './words.ts';
+
+export interface Scene extends Overview {
+  readonly clock: Clock;
+  readonly graph: Lineage;
+  readonly open: IncidentView[];
+  readonly byName: ReadonlyMap<string, TableView>;
+  /** For each node that is downstream of some: the quarantined tables. */
+  readonly tainted: ReadonlyMap<string, TableView[]>;
+  refresh(): Promise<void>;
+}
+
+export const SceneContext = createContext<Scene | undefined>(undefined);
+
+export function useScene(): Scene {
+  const scene = useContext(SceneContext);
+  if (!scene) throw new Error('A view was drawn outside the app.');
+  return scene;
+}
+
+export function sceneOf(overview: Overview, refresh: Scene['refresh']): Scene {
+  const graph = new Lineage(overview.lineage.nodes, overview.lineage.edges);
+  const tainted = new Map<string, TableView[]>();
+  for (const table of overview.tables.filter(({ status }) => isQuarantined(status)))
+    for (const { name } of graph.downstream(table.name))
+      tainted.set(name, [...(tainted.get(name) ?? []), table]);
+  return {
+    ...overview,
+    clock: new Clock(Zone.named(overview.timezone)),
+    graph,
+    open: overview.incidents.filter(({ resolved }) => !resolved),
+    byName: new Map(overview.tables.map((table) => [table.name, table])),
+    tainted,
+    refresh,
+  };
+}
+
+export function isQuarantined(status: Status | null): boolean {
+  return status === 'CRITICAL' || status === 'QUARANTINED';
+}
+
+/** What people read, as against the jobs and tables between. */
+export function isConsumer({ kind }: LineageNode): boolean {
+  return kind === 'report' || kind === 'model';
+}
