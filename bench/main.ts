@@ -1,6 +1,7 @@
 /** npm run bench -- [section or peer...] [--rows N] [--runs N] [--json]. See docs/performance.md. */
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
+import { assertions } from './assertions.ts';
 import { Bench } from './bench.ts';
 import { contest } from './contest.ts';
 import { CONTESTS } from './contests.ts';
@@ -67,6 +68,7 @@ const SECTIONS: Record<string, () => Promise<void> | void> = {
   help: startUp,
   writing: () => writing(bench),
   wide: () => wide(bench, { via: values.via?.split(','), shape: values.shape?.split(',') }),
+  assertions: () => assertions(scratch, rows, runs),
   payloads: () => payloads(scratch, rows / 10, runs),
   formats: () => formats(scratch, rows / 10),
   init: () => init(scratch, rows / 10),

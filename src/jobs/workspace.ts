@@ -27,6 +27,15 @@ export const SILENT = pino({ enabled: false });
 
 /** `forFiles`: it is to judge files, which have no record timestamps. */
 export async function loadContract(source: ContractOptions['contract'], forFiles = false): Promise<Contract> {
+  const contract = await readContract(source, forFiles);
+  const needsUnits = [...contract.tables.values()].some(
+    (table) => table.schemaFile && table.settings.assert.length > 0,
+  );
+  if (needsUnits) (await import('../runtime/schemas/declared-units.ts')).addDeclaredUnits(contract);
+  return contract;
+}
+
+async function readContract(source: ContractOptions['contract'], forFiles: boolean): Promise<Contract> {
   if (typeof source !== 'string') return buildContract(source, (path) => resolve(path));
   const text = await readFile(source, 'utf8').catch((cause: NodeJS.ErrnoException) => {
     const problem = cause.code === 'ENOENT' ? 'there is no such file' : cause.message;

@@ -107,7 +107,7 @@ export function* play(
       carried[partition] = table.followers.map(({ follow }, at) =>
         follow(carried[partition]?.[at], block, block.count),
       );
-      windows.add(partition, { block, count: block.count, times, places, cursor });
+      engine.addBooked(partition, { block, count: block.count, times, places, cursor });
     }
   }
   if (table.static) yield { ...engine.revise(0, false), window: 0 };

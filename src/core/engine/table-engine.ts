@@ -67,6 +67,8 @@ export class TableEngine {
   readonly keys: KeyHistory;
   closedThroughMs: number;
   private readonly judge: Judge;
+  /** By partition. A backtest has more partitions than bookers. */
+  private readonly carried: Booker['carried'][];
   private judged = 0;
   private ingested = 0;
   /** Kept for files, which may be thousands and move only through `ingest` and `raise`. */
@@ -87,6 +89,7 @@ export class TableEngine {
       if (state.closedThroughMs !== null) index.advanceTo(table.grid.indexOf(state.closedThroughMs) - 1);
       this.parents.set(name, index);
     }
+    this.carried = state.scripts.map(({ cursor }) => cursor.carried);
     this.bookers = state.scripts.map(
       (script, partition) =>
         new Booker(script, {
@@ -95,8 +98,7 @@ export class TableEngine {
           trusts: options.trusts,
           onBooked: (booked) => {
             options.onBooked?.(booked);
-            if (table.followers.length > 0) this.follow(partition, booked);
-            this.windows.add(partition, booked);
+            this.addBooked(partition, booked);
             this.placeEarlyRecords(partition);
           },
         }),
@@ -130,6 +132,19 @@ export class TableEngine {
     this.ingested += block.count;
     this.fileFrontierMs = undefined;
     this.bookers[partition].book(block, nowMs);
+  }
+
+  /** Takes a partition's next records, which have their places. */
+  addBooked(partition: number, booked: Booked): void {
+    const { followers } = this.table;
+    if (followers.length > 0) {
+      const carried = this.carried[partition];
+      this.carried[partition] = Object.fromEntries(
+        followers.map(({ id, follow }) => [id, follow(carried?.[id], booked.block, booked.count)]),
+      );
+      if (this.bookers[partition]) this.bookers[partition].carried = this.carried[partition];
+    }
+    this.windows.add(partition, booked);
   }
 
   /** Rules on the records that wait for neighbours, then moves the partition's frontier up to `toMs`. */
@@ -237,7 +252,7 @@ export class TableEngine {
     const partial = lost || cutShort || startMs > this.table.grid.startOf(index);
     const scheduled = this.table.schedule !== undefined;
     const isLast =
-      ends || this.table.static || (this.options.source === 'file' && this.windows.size === 0 && !cutShort);
+      ends || this.table.static || (this.options.source === 'file' && endMs >= this.frontierMs && !cutShort);
     const window = {
       isLast,
       index,
@@ -252,12 +267,6 @@ export class TableEngine {
       parents: this.parents,
     };
     return this.judge.judge(open, window, revision, this.voice(backfill));
-  }
-
-  private follow(partition: number, { block, count, cursor }: Booked): void {
-    this.bookers[partition].carried = Object.fromEntries(
-      this.table.followers.map(({ id, follow }) => [id, follow(cursor.carried?.[id], block, count)]),
-    );
   }
 
   private placeEarlyRecords(partition: number): void {
