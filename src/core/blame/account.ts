@@ -11,8 +11,7 @@ export type Account = Partial<
 
 /** `quoted` is the one of `all` that the alert is about. */
 export function accountOf(quoted: Judged, all: readonly Judged[], { offsets }: Occasion): Account {
-  const others = all.filter((each) => each !== quoted);
-  const checks = [quoted, ...others];
+  const checks = [quoted, ...all.filter((each) => each !== quoted)];
   const segments = [...new Set(checks.flatMap(({ blame }) => blame?.segments ?? []))];
   const partitions = [
     ...new Set(checks.flatMap((each) => each.partitions ?? each.blame?.partitions ?? [])),
@@ -27,7 +26,8 @@ export function accountOf(quoted: Judged, all: readonly Judged[], { offsets }: O
             .map(({ partition, from }) => [{ partition, offset: Number(from) }]),
         )
       : [{ partition: detail.partition, offset: detail.offset }]);
-  const related = others.map(({ result: { check, column } }) => ({ check, ...(column && { column }) }));
+  const named = checks.map(({ result: { check, column } }) => ({ check, ...(column && { column }) }));
+  const related = [...new Map(named.map((each) => [JSON.stringify(each), each])).values()].slice(1);
   return {
     ...quoted.blame?.figures,
     ...(where !== undefined && { where }),

@@ -6,7 +6,7 @@ import { fires } from '../evidence/evidence.ts';
 import { declaredSegment, listNames } from '../segments/names.ts';
 import { type Parts, perSegment, type Segmenting, windowLimit } from '../segments/parts.ts';
 import { createPresence, followPresence, isMissed, type Presence } from '../segments/presence.ts';
-import { worstSegments } from '../segments/results.ts';
+import { worstFirst, worstSegments } from '../segments/results.ts';
 import { FORGET, type Member, type Turnover, updateRoster } from '../segments/roster.ts';
 import { NO_SUMMARY } from '../summaries/summary.ts';
 import { localTime } from '../time/grid.ts';
@@ -119,9 +119,7 @@ function findingOf(
 ): Finding {
   const missing = results.filter(({ outcome }) => fires(outcome));
   const listed = worstSegments(missing);
-  const names = [...listed, ...missing.filter((each) => !listed.includes(each))].map(
-    ({ segment }) => segment,
-  );
+  const names = missing.toSorted(worstFirst).map(({ segment }) => segment);
   const critical = missing.some(({ outcome }) => outcome === 'critical');
   const outcome: Outcome = critical
     ? 'critical'

@@ -33,7 +33,7 @@ describe('by', () => {
     const rig = warmed({}, () => rowsOf({ A: 100, B: 10 }));
     const missing = resultOf(rig.window(rowsOf({ A: 100 })), 'segments');
     expect(missing).toMatchObject({ column: 'region', count: 1, outcome: 'critical' });
-    expect(missing.reason).toContain('no rows for region=B');
+    expect(missing.reason).toBe('no rows for region=B; 1 segment present');
     for (let at = 0; at < 6; at++) rig.window(rowsOf({ A: 100, B: 10 }));
     expect(rig.eventsOf('alert').map(({ state, segments }) => [state, segments])).toEqual([
       ['opened', ['region=B']],
@@ -156,6 +156,28 @@ describe('the limit on segments', () => {
     const verdict = rig.window(times(1001, (id) => ({ id })));
     expect(resultOf(verdict, 'segments').reason).toContain('over 1,000 segments');
     expect(resultOf(verdict, 'nulls')).toMatchObject({ count: 1001, outcome: 'critical' });
+  });
+});
+
+describe('an assertion', () => {
+  it('takes by and where, and is judged on segments past the limit', () => {
+    const assert = [{ that: 'WITHIN("x", 0, 9)', severity: 'S2', by: 'region', where: 'x != 99' }];
+    const rig = new Rig({ assert, segments: { max: 1 } });
+    rig.window([...rowsOf({ A: 3 }, () => ({ x: 1 })), { region: 'B', x: 99 }, { region: 'C', x: 10 }]);
+    expect(rig.eventsOf('alert')).toMatchObject([
+      {
+        check: 'range.within',
+        where: 'x != 99',
+        segments: ['region=C'],
+        examples: [{ partition: 0, offset: '4' }],
+      },
+    ]);
+  });
+
+  it("names the segment of its bad rows under the table's by", () => {
+    const rig = new Rig({ by: 'region', assert: ['WITHIN("x", 0, 9, severity=S2)'] });
+    rig.window(rowsOf({ A: 3, B: 3 }, (region) => ({ x: region === 'B' ? 10 : 1 })));
+    expect(rig.eventsOf('alert')).toMatchObject([{ segments: ['region=B'] }]);
   });
 });
 
