@@ -11,8 +11,10 @@ import { SentinelError } from '../core/errors.ts';
 import type { CheckResult, Severity } from '../core/events.ts';
 import { defaultHorizons, KeyHistory } from '../core/keys/key-history.ts';
 import { parentKeysOf } from '../core/keys/parent-keys.ts';
+import { type Attestation, attests } from '../core/policy/attestation.ts';
 import { severityOf, worstSeverity } from '../core/policy/severity.ts';
 import { BLOCK_ROWS } from '../core/rows.ts';
+import { attestRelease, type HeldRelease } from '../runtime/audit/held-release.ts';
 
 type TableInput = NonNullable<ContractInput['tables'][string]>;
 
@@ -25,6 +27,8 @@ export interface AssertOptions
   readonly parents?: Readonly<Record<string, readonly object[]>>;
   /** For DRIFT: the rows to compare with. */
   readonly reference?: readonly object[];
+  /** For MANIFEST_SIGNED: the release that the rows came in. */
+  readonly release?: HeldRelease;
 }
 
 export interface Failure extends CheckResult {
@@ -68,7 +72,7 @@ export function assertContract(
   tests: Assertion | readonly Assertion[],
   options: AssertOptions = {},
 ): AssertResult {
-  const { parents = {}, reference, ...settings } = options;
+  const { parents = {}, reference, release, ...settings } = options;
   const name = JSON.stringify([tests, settings, Object.keys(parents)]);
   const set = compiled.get(name) ?? compile([tests].flat(), settings, Object.keys(parents));
   if (!compiled.has(name) && compiled.size >= KEPT_SETS)
@@ -84,7 +88,13 @@ export function assertContract(
     judge(set, listOf(reference), learned, indexes);
     for (const [at, check] of set.checks.entries()) if (check.referenceDays) states[at] = learned[at];
   }
-  const findings = judge(set, listOf(rows), states, indexes);
+  const findings = judge(
+    set,
+    listOf(rows),
+    states,
+    indexes,
+    attests(set) ? attestRelease(release) : undefined,
+  );
   const checks = findings.map((finding, at) => resultOf(set.checks[at], finding));
   const failures = checks.flatMap((result, at) => {
     const severity = severityOf(result);
@@ -131,7 +141,13 @@ function indexOf({ table, rows: scanner }: Scanner, rows: readonly object[] = []
   return index;
 }
 
-function judge(set: Compiled, rows: readonly object[], states: unknown[], parents: ClosedWindow['parents']) {
+function judge(
+  set: Compiled,
+  rows: readonly object[],
+  states: unknown[],
+  parents: ClosedWindow['parents'],
+  attestation?: Attestation,
+) {
   const { grid, followers, horizons = defaultHorizons(grid) } = set.table;
   const summaries = set.checks.map(({ summary }) => summary.create());
   const carried: (number | undefined)[] = [];
@@ -160,6 +176,7 @@ function judge(set: Compiled, rows: readonly object[], states: unknown[], parent
     partial: false,
     idle: false,
     scheduled: false,
+    attestation,
     isLast: true,
     keys: new KeyHistory(grid, horizons),
     parents,

@@ -17,11 +17,19 @@ function csvOf(script, fromHour = 0) {
   return ['id,at', ...rows, ''].join('\n');
 }
 
-async function projectOf(audit = {}) {
+async function projectOf(audit = {}, settings = {}) {
   const home = fs.mkdtempSync(join(tmpdir(), 'sentinel-audit-'));
   onTestFinished(() => fs.rmSync(home, { recursive: true }));
   const contract = join(home, 'sentinel.yaml');
-  const orders = { time: 'at', key: 'id', window: '1h', volume: false, freshness: false, clearAfter: 1 };
+  const orders = {
+    time: 'at',
+    key: 'id',
+    window: '1h',
+    volume: false,
+    freshness: false,
+    clearAfter: 1,
+    ...settings,
+  };
   fs.writeFileSync(contract, JSON.stringify({ audit: { sealEvery: '3h', ...audit }, tables: { orders } }));
   const keys = await jobs.createAuditKeys({ contract });
   const verdicts = [];
@@ -200,4 +208,63 @@ test('on topics, releases follow event time, and every act of a person is chaine
   await jobs.run({ contract: project.contract, untilEnd: true });
   expect(revised).toBeGreaterThan(0);
   expect(await jobs.auditLog({ ...asked, kinds: ['revise'] })).toHaveLength(revised);
+});
+
+describe('MANIFEST_SIGNED', () => {
+  const settings = { assert: ['MANIFEST_SIGNED()'] };
+  const outcomesOf = (verdicts) =>
+    verdicts.map(({ checks }) => checks.find(({ severity }) => severity === 'S3').outcome);
+
+  test('on files holds for signed contents under any name, and for nothing else', async () => {
+    const project = await projectOf({}, settings);
+    const judge = async (text) => {
+      const [verdicts, orders] = [[], join(project.home, 'received.csv')];
+      fs.writeFileSync(orders, text);
+      await jobs.check({
+        ...project,
+        files: { orders },
+        seal: false,
+        onEvent: (event) => event.checks && verdicts.push(event),
+      });
+      return outcomesOf(verdicts);
+    };
+    expect(await judge(csvOf('.C'))).toEqual(['critical', 'critical']);
+    await project.seal('.C');
+    expect(await judge(csvOf('.C'))).toEqual(['ok', 'critical']);
+    expect(await judge(csvOf('.C').replace('\n0,', '\n7,'))).toEqual(['critical', 'critical']);
+    project.edit('releases', ([line]) => [line.replace('"rows":3', '"rows":4')]);
+    expect(await judge(csvOf('.C'))).toEqual(['critical', 'critical']);
+  });
+
+  test('in a call holds for a manifest that verifies, and is unknown with no rows', async () => {
+    const project = await projectOf();
+    await project.seal('.');
+    const { manifests, publicKey } = project.logs();
+    const release = { manifest: manifests[0], publicKey, contents: csvOf('.') };
+    const outcomeOf = (rows, given) =>
+      jobs.assertContract(rows, settings.assert, { release: given }).checks[0].outcome;
+    const faulty = [undefined, { ...release, contents: csvOf('C') }, { ...release, manifest: '{}' }];
+    expect([release, ...faulty].map((given) => outcomeOf([{}], given))).toEqual([
+      'ok',
+      'critical',
+      'critical',
+      'critical',
+    ]);
+    expect(outcomeOf([], release)).toBe('unknown');
+  });
+
+  test("on topics halts when the last release's key is no longer trusted, until a person resumes", async () => {
+    const project = await projectOf({ sealEvery: '1h' }, settings);
+    await project.run('..');
+    for (const path of [project.keys.signingKey, project.keys.publicKey]) fs.rmSync(path);
+    await jobs.createAuditKeys(project);
+    await project.run('.', 2);
+    await jobs.resume({ contract: project.contract, table: 'orders', who: 'ops' });
+    await project.run('.', 3);
+    expect(outcomesOf(project.verdicts)).toEqual(['unknown', 'ok', 'critical', 'ok']);
+    expect(await jobs.replay({ contract: project.contract, day: '2024-03-04' })).toMatchObject({
+      windows: 4,
+      differences: [],
+    });
+  });
 });

@@ -101,6 +101,7 @@ function randomFeed(random: Random, name: string): Feed {
     if (random.chance(0.3)) settings.idle = '3h';
     if (random.chance(0.3)) settings.keepKeys = '12h';
     if (random.chance(0.5)) settings.duplicates = { within: '6h', reloadWithin: '12h' };
+    if (random.chance(0.35)) settings.card = randomCard(random);
     const outageMs = random.between(START_MS, END_MS + DAY_MS);
     for (let atMs = START_MS; atMs < END_MS; atMs += random.exponential() * 25 * MINUTE_MS) {
       if (atMs < outageMs || atMs > outageMs + 7 * HOUR_MS)
@@ -108,6 +109,16 @@ function randomFeed(random: Random, name: string): Feed {
     }
   }
   return { name, settings, partitions: 1 + random.below(3), regular };
+}
+
+/** It rolls over a whole number of any of the windows above. */
+function randomCard(random: Random): Settings['card'] {
+  return {
+    window: '12h',
+    step: '1h',
+    thresholds: { some: 'NOT_NULL("note", severity=S1)', many: 'NOT_NULL("note", <=0.2, severity=S3)' },
+    actions: { S1: ['tag'], S3: [random.pick(['halt', 'halt_partition']), 'rollback', 'freeze'] },
+  };
 }
 
 function arrivalsOf(

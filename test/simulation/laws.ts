@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import type { Table } from '../../src/core/contract/table.ts';
 import type { Verdict } from '../../src/core/events.ts';
+import { isHalted } from '../../src/core/policy/halt.ts';
 import { iso } from '../../src/core/time/duration.ts';
 import { replayIn } from '../../src/jobs/replay.ts';
 import { statusIn } from '../../src/jobs/status.ts';
@@ -20,6 +21,21 @@ export async function everyRowIsSomewhere(world: World): Promise<void> {
     const { passed, held, discarded, awaiting } = gate;
     const found = passed + held + discarded + awaiting;
     assert.equal(found, world.recordsSent(table), `${table}: rows in against ${JSON.stringify(gate)}`);
+  }
+}
+
+/** Holds at every moment: a halted partition has published no row from the window that halted it on. */
+export async function haltsHold(world: World): Promise<void> {
+  for (const { name, topic, policy } of world.contract.tables.values()) {
+    const { halted } = policy ? await world.stanceOf(name) : { halted: [] };
+    if (!isHalted(halted)) continue;
+    const { quarantines } = await readEvents(world.bus, world.contract, name);
+    const since = quarantines.findLast(({ action }) => action === 'halted')?.start ?? '';
+    for (const suffix of ['clean', 'quarantine']) {
+      const rows = (await readTopic(world.bus, `${topic}.${suffix}`)).flat().map(marksOf);
+      const leaked = rows.filter(({ partition, window }) => isHalted(halted, partition) && window >= since);
+      assert.deepEqual(leaked, [], `${name}: rows on .${suffix} during a halt`);
+    }
   }
 }
 

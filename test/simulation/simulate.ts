@@ -16,7 +16,7 @@ import { readEvents, readTopic, recordsJudged } from '../runtime/support/log.ts'
 import { Cluster, type Weather } from './cluster.ts';
 import { END_MS, type Estate, randomEstate, START_MS, withDelays } from './estate.ts';
 import type { Fault } from './faulty-bus.ts';
-import { everyRowIsSomewhere, finalLaws } from './laws.ts';
+import { everyRowIsSomewhere, finalLaws, haltsHold } from './laws.ts';
 import { World } from './world.ts';
 
 /** The most that each chance can be. A crash is one way for a failed call to end. */
@@ -78,6 +78,7 @@ async function runInPhases(
   for (const startedMs of plan.stops) {
     world.advanceTo(startedMs, struck ? batchSizes(random) : () => Infinity);
     await world.ownersAct(owners, 0.4);
+    if (startedMs > LAST_MS) await world.resume();
     const infos = await world.bus.describe(topics);
     const until = { startedMs, topics: new Map(topics.map((topic, at) => [topic, infos[at]])) };
     const weather = { chances: struck ? chancesOf(random) : {}, struck: struck ?? new Map() };
@@ -88,6 +89,7 @@ async function runInPhases(
     for (const [unit, result] of cluster.results)
       assert.equal(result, 'done', `${unit} did not reach its end`);
     await cluster.close();
+    await haltsHold(world);
   }
   return world;
 }
@@ -103,6 +105,7 @@ async function runLive(estate: Estate, random: Random, struck: Weather['struck']
     world.advanceTo(world.nowMs + random.pick([1, 20, 60, 60, 150]) * MINUTE_MS, batchSize);
     await cluster.run(random.pick([5, 30, 150, 400]));
     if (random.chance(0.2)) await everyRowIsSomewhere(world);
+    await haltsHold(world);
     if (random.chance(0.15)) await world.ownersAct(random, 0.4);
   }
   // Only the clock can close the last windows, once the tables have been idle for long enough.
@@ -111,6 +114,8 @@ async function runLive(estate: Estate, random: Random, struck: Weather['struck']
     world.advanceTo(world.nowMs + DAY_MS / (days < 2 ? 4 : 1), batchSize);
     await cluster.settle();
   }
+  await world.resume();
+  await cluster.settle();
   await cluster.close();
   return world;
 }

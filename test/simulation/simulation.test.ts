@@ -16,6 +16,8 @@ test(`the first ${SEEDS} seeds keep every law, and between them meet every fault
   }
   const outcomes = ['OK', 'CRITICAL', 'QUARANTINED', 'late', 'badTime', 'tombstones', 'undecodable'];
   expect(
-    [...FAULTS, ...outcomes, 'cleared', 'released', 'discarded', 'sealed'].filter((what) => !seen.has(what)),
+    [...FAULTS, ...outcomes, 'cleared', 'released', 'discarded', 'sealed', 'halted', 'resumed'].filter(
+      (what) => !seen.has(what),
+    ),
   ).toEqual([]);
 });

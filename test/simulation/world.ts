@@ -1,10 +1,13 @@
 /** An estate's log and clock, with its producers and its owners. */
 import type { Random } from '../../producers/estate/random.ts';
 import type { Bus } from '../../src/bus/port.ts';
-import type { Contract } from '../../src/core/contract/contract.ts';
+import { type Contract, tableOf } from '../../src/core/contract/contract.ts';
+import { stanceOf } from '../../src/core/policy/stance.ts';
 import { requestRelease } from '../../src/jobs/release.ts';
 import { statusIn } from '../../src/jobs/status.ts';
 import { contextOf } from '../../src/jobs/workspace.ts';
+import { readTableState } from '../../src/runtime/state/checkpoint.ts';
+import { sendCommand } from '../../src/runtime/state/commands.ts';
 import { ownTopics } from '../../src/runtime/state/topics.ts';
 import type { Context } from '../../src/runtime/task.ts';
 import { batchesOf, contractOf, type Message } from '../runtime/support/log.ts';
@@ -55,10 +58,27 @@ export class World {
     }
   }
 
+  async stanceOf(name: string) {
+    const { checkpoint } = await readTableState(this.bus, this.contract, tableOf(this.contract, name), false);
+    return checkpoint?.audit?.stance ?? stanceOf([]);
+  }
+
+  async resume(tables = [...this.contract.tables.keys()]): Promise<void> {
+    for (const table of tables) {
+      const { halting: incidents } = await this.stanceOf(table);
+      const request = { table, who: 'owner', why: 'mended', action: 'resume', incidents } as const;
+      if (incidents.length > 0) await sendCommand(this.bus, this.contract, request, this.nowMs);
+    }
+  }
+
   /** Owners look at the status, and may clear tables or decide on held windows. Some ask twice. */
   async ownersAct(random: Random, chance: number): Promise<void> {
     const context = this.context();
     for (const { table, incidents, gate } of (await statusIn(context)).tables) {
+      if ((await this.stanceOf(table)).halting.length > 0) {
+        if (random.chance(chance)) await this.resume([table]);
+        continue;
+      }
       const requests = [
         ...(incidents.length > 0 ? [{}] : []),
         ...(gate?.windows ?? []).map(({ start }) => ({ windows: [start], discard: random.chance(0.4) })),

@@ -4,7 +4,7 @@ import { checkName, formatCount, formatTime, whereIn } from './format.ts';
 import { type Column, type Row, renderGrid } from './grid.ts';
 import { clean, type Style } from './text.ts';
 
-type Evidence = Pick<CheckResult, 'outcome' | 'value' | 'reference' | 'reason'>;
+type Evidence = Pick<CheckResult, 'outcome' | 'severity' | 'value' | 'reference' | 'reason'>;
 
 /** Consecutive windows in which one check fired. */
 interface Run {
@@ -86,7 +86,7 @@ export class Findings {
     const rows = shown.map(({ series, start, windows, worst, where = [] }): Row => {
       const from = start === undefined ? 'static' : formatTime(start);
       return {
-        cells: [style.outcome(worst.outcome), series.table, series.name, from, formatCount(windows)],
+        cells: [labelOf(style, worst), series.table, series.name, from, formatCount(windows)],
         note: clean([worst.reason, ...where].join(' | ')),
       };
     });
@@ -196,6 +196,12 @@ function mostSevere(runs: Run[]): Run[] {
   return runs
     .sort((a, b) => b.criticalWindows - a.criticalWindows || b.windows - a.windows || earlier(a, b))
     .slice(0, SHOWN_RUNS);
+}
+
+/** WARN and CRITICAL stand for S1 and S2. */
+function labelOf(style: Style, { outcome, severity }: Evidence): string {
+  if (severity === 'S0') return severity;
+  return severity === 'S3' ? style.status('CRITICAL', 'CRITICAL S3') : style.outcome(outcome);
 }
 
 function compareEvidence(a: Evidence, b: Evidence): number {

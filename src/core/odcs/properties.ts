@@ -1,4 +1,5 @@
 /** What a property says of itself: required, unique, its logical type and that type's options. */
+import type { Path } from '../checks/check.ts';
 import { type Column, type Draft, quoted } from './draft.ts';
 import { addQuality } from './quality.ts';
 import { expression, type Made, patternOf } from './texts.ts';
@@ -27,7 +28,7 @@ export function addProperty(draft: Draft, column: Column): void {
   };
   if (property.required && (column.required || column.inArray))
     rule('required', `NOT_NULL(${quoted(column)})`);
-  else if (property.required) requireWithin(draft, column);
+  else if (property.required) requireWithin(draft, column, [...at, 'required']);
   if (property.unique) rule('unique', `UNIQUE(${quoted(column)})`);
 
   const options = property.logicalTypeOptions ?? {};
@@ -45,6 +46,11 @@ export function addProperty(draft: Draft, column: Column): void {
 
   for (const [key, value] of Object.entries(options)) {
     const place = [...at, 'logicalTypeOptions', key];
+    if (key === 'required' && Array.isArray(value) && !column.inArray) {
+      for (const field of value)
+        requireWithin(draft, { ...column, name: `${column.name}.${field}`, required: false }, place);
+      continue;
+    }
     if (value === false || (value === 0 && /^min[A-Z]/.test(key))) continue;
     const made = column.inArray
       ? { why: IN_ARRAY }
@@ -60,11 +66,12 @@ export function addProperty(draft: Draft, column: Column): void {
 }
 
 /** A required field of an optional object is required only where the object is there. */
-function requireWithin(draft: Draft, column: Column): void {
+function requireWithin(draft: Draft, column: Column, at: Path): void {
   const parent = column.name.slice(0, column.name.lastIndexOf('.'));
   const made = expression(column, `${parent} == null || ${column.name} != null`);
-  if (typeof made === 'string') draft.assert(made, [column], [...column.at, 'required']);
-  else draft.skip('required', made.why, [...column.at, 'required'], column);
+  const both = [column, { ...column, name: parent }];
+  if (typeof made === 'string') draft.assert(made, both, at);
+  else draft.skip('required', made.why, at, column);
 }
 
 function optionOf(column: Column, key: string, value: unknown, type: string | undefined): Made {

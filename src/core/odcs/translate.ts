@@ -120,7 +120,7 @@ function tableOf({ name, object, settings, assertions, used }: Draft, { team }: 
     // Only what the file asks for is checked, so the learned checks are off.
     ...(!settings.static && { volume: false, freshness: false }),
     ...settings,
-    ...(optional.length > 0 && { optional }),
+    ...(optional.length > 0 && { optional: [...new Set(optional)] }),
     ...own,
     ...(assert.length > 0 && { assert }),
   };

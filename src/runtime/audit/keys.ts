@@ -54,6 +54,12 @@ export function trustedKeysOf(contract: KeySource): TrustedKeys {
   );
 }
 
+export function trustedKeyOf(pem: string): TrustedKeys {
+  const key = ed25519(createPublicKey, pem);
+  if (key) return new Map([[keyId(key), key]]);
+  throw new SentinelError('usage', 'publicKey is not an Ed25519 key in PEM. Give the text of the .pub file.');
+}
+
 /** It never replaces a signing key, and keeps the new one out of Git. */
 export function generateKeys(folder: string): { id: string; signingKey: string; publicKey: string } {
   const pair = generateKeyPairSync('ed25519');

@@ -8,7 +8,7 @@ import type { AuditEntry, ChainHead, Manifest } from './records.ts';
 
 export const NO_ENTRIES: ChainHead = { seq: 0, hash: '0'.repeat(64) };
 
-export function sha256(data: string | Buffer): string {
+export function sha256(data: string | Uint8Array): string {
   return createHash('sha256').update(data).digest('hex');
 }
 

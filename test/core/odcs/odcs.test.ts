@@ -51,6 +51,7 @@ describe('a rule holds for one file and fails for another', () => {
       ['2020-12-31T14:00:01Z'],
     ],
     [{ properties: [{ name: 'y', required: true }] }, [null, { y: 1 }], [{ y: 1 }, { z: 1 }]],
+    [options('object', { required: ['y'] }), [null, { y: 1 }], [{ z: 1 }]],
     [metric('nullValues', { mustBeLessThan: 50, unit: 'percent' }), [1, 2, null], [1, null]],
     [metric('nullValues', { mustBeBetween: [0, 2] }), [1, null], [1, 1]],
     [metric('nullValues', { mustBeBetween: [0, 2] }), [1, null], [1, null, null]],

@@ -14,7 +14,7 @@ export const manifestSigned: AssertionKind = {
   create: (): Test<null> => ({
     summary: NO_SUMMARY,
     judge(_, __, { attestation, counts }) {
-      if (!attestation) return unjudged('manifests are verified only by "check" and "run"');
+      if (!attestation) return unjudged('manifests are not verified when a history is played');
       const { release, fault } = attestation;
       if (decodedRows(counts) === 0) return unjudged('no rows in this window');
       if (!fault && release === null) return unjudged('no release has been sealed yet');
