@@ -1,6 +1,7 @@
 import type { CheckWarmup } from '../core/checks/warmup.ts';
 import type { Table } from '../core/contract/table.ts';
 import type { CheckResult, Status } from '../core/events.ts';
+import type { Halt } from '../core/policy/halt.ts';
 import { standing } from '../core/policy/standing.ts';
 import { iso } from '../core/time/duration.ts';
 import { type GateState, type GateWindow, heldRows, readGateState } from '../runtime/gate/state.ts';
@@ -12,6 +13,8 @@ import { type BusOptions, type ContractOptions, withContext } from './workspace.
 export interface OpenIncident extends Pick<CheckResult, 'check' | 'column' | 'reason'> {
   id: string;
   since: string;
+  /** Set at S3: the partitions that publish nothing until `resume`. */
+  halted?: Halt;
   replay: string;
 }
 
@@ -79,7 +82,7 @@ export async function statusIn(context: Context): Promise<EstateStatus> {
       return Math.max(0, end - Math.max(start, read ?? start));
     });
     const incidents = (checkpoint?.engine.judge?.incidents ?? []).map(
-      ({ id, opening: { result, occasion } }) => {
+      ({ id, halt, opening: { result, occasion } }) => {
         const { check, column, reason } = result;
         return {
           id,
@@ -87,6 +90,7 @@ export async function statusIn(context: Context): Promise<EstateStatus> {
           column,
           reason,
           since: occasion.start,
+          ...(halt && { halted: halt }),
           replay: context.replayCommand(table.name, occasion.start, occasion.end),
         };
       },

@@ -1,6 +1,7 @@
 /** The views of `status` and `release`. */
 import { progressOf } from '../../core/checks/warmup.ts';
 import { counted } from '../../core/checks/wording.ts';
+import { haltInWords } from '../../core/policy/halt.ts';
 import type { ReleaseResult } from '../../jobs/release.ts';
 import type { EstateStatus, GateStatus, HeldWindow, TableStatus } from '../../jobs/status.ts';
 import { checkName, formatCount, formatTime } from './format.ts';
@@ -52,6 +53,12 @@ function renderIncidents(style: Style, tables: readonly TableStatus[]): string[]
           `${table}, ${checkName(incident)}, since ${formatTime(incident.since)} UTC: ${incident.reason}`,
         ),
       ),
+      ...(incident.halted
+        ? style.paragraph(
+            `S3: halted on ${haltInWords(incident.halted)} until "sentinel resume ${table}".`,
+            INDENT.repeat(2),
+          )
+        : []),
       INDENT.repeat(2) + style.colors.dim(clean(incident.replay)),
     ]),
   );

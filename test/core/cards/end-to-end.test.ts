@@ -85,6 +85,10 @@ test('SC-Stream-Topic tags at S1, quarantines at S2, and halts one partition at 
     [400, 200],
   ]);
   expect(await jobs.trusted(scene.asked)).toMatchObject([{ severity: 'S3', halted: [1] }]);
+  expect(await scene.stage.status('feed')).toMatchObject({
+    incidents: [{ halted: [1] }],
+    gate: { awaiting: 200 },
+  });
   expect((await scene.stage.events('feed')).alerts.at(-1)).toMatchObject({ state: 'opened', severity: 'S3' });
 
   expect(await jobs.resume(scene.asked)).toMatchObject({ state: 'done', standing: { halted: [] } });
