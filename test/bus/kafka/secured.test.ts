@@ -7,8 +7,10 @@ import { inspect } from 'node:util';
 import { Kafka, logLevel } from 'kafkajs';
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { BatchBuilder } from '../../../src/codecs/batch-builder.ts';
-import { doctor, produce, release, replay, run, setupCommands, status } from '../../../src/index.ts';
+import { doctor, pager, produce, release, replay, run, setupCommands, status } from '../../../src/index.ts';
+import { keptTopics } from '../../../src/jobs/doctor-needs.ts';
 import { connect, loadContract } from '../../../src/jobs/workspace.ts';
+import { startWebhook } from '../../sinks/stand-ins.ts';
 import { sentinel } from '../../support/cli.ts';
 import { hasJava, lacks, succeeds } from '../../support/kafka/java.ts';
 import { PASSWORD, startSecuredKafka, unsecuredJwt } from '../../support/kafka/secured.ts';
@@ -138,8 +140,18 @@ describe.skipIf(missing)('a secured cluster', () => {
 
   describe('where we may create nothing', () => {
     const as = (user, more = {}) => ({
-      contract: contractFor('secure', { tls: TLS, sasl: login('PLAIN', user), ...more }, estate('locked')),
+      contract: contractFor(
+        'secure',
+        { tls: TLS, sasl: login('PLAIN', user), ...more },
+        {
+          ...estate('locked'),
+          notify: [{ webhook: ref('HOOK_URL'), severity: ['S1', 'S2'] }],
+          pager: { digest: '00:00' },
+        },
+      ),
     });
+    // Without `notify`, since `run` needs none of the pager's topics.
+    const countKept = async () => keptTopics(await loadContract(estate('locked'))).length;
     const problemsOf = async (options) =>
       (await doctor(options)).diagnoses.filter(({ outcome }) => ['warn', 'fail'].includes(outcome));
     const prepare = async (use) => {
@@ -166,7 +178,7 @@ describe.skipIf(missing)('a secured cluster', () => {
       const { healthy, diagnoses } = await doctor(as('root'));
       expect(healthy).toBe(true);
       expect(diagnoses.map(({ message }) => message)).toContain(
-        'Its own topics: 0 in place, and 13 that it can create.',
+        `Its own topics: 0 in place, and ${await countKept()} that it can create.`,
       );
       const client = await admin();
       expect((await client.listTopics()).filter((name) => name.startsWith('locked'))).toHaveLength(2);
@@ -183,7 +195,7 @@ describe.skipIf(missing)('a secured cluster', () => {
       );
       const { message, commands } = (await problemsOf({ ...options, for: ['run'] }))[0];
       expect(message).toMatch(/may not create them: .*locked.state.orders/);
-      expect(commands).toHaveLength(13);
+      expect(commands).toHaveLength(await countKept());
     });
 
     test('each command works with the printed topics and its own printed ACLs', async () => {
@@ -192,6 +204,10 @@ describe.skipIf(missing)('a secured cluster', () => {
       expect(await run({ ...as('run'), untilEnd: true })).toMatchObject({ critical: true });
       const watcher = await prepare('status');
       expect((await status(watcher)).tables[1].gate).toMatchObject({ held: 90 });
+      vi.stubEnv('HOOK_URL', (await startWebhook()).url);
+      expect(await pager({ ...(await prepare('pager')), untilEnd: true })).toMatchObject({
+        sinks: [{ sent: 2, waiting: 0 }],
+      });
       const day = '2024-01-01';
       expect(await replay({ ...(await prepare('replay')), day })).toMatchObject({
         windows: 3,

@@ -12,7 +12,18 @@ export const PASSWORD = 'p4ss=w0rd,$&-unseen';
 export const PASSPHRASE = 'open-sesame-91';
 const SESSION_MS = 2000;
 /** They log in with PLAIN, and start with no rights. */
-const USERS = ['run', 'status', 'replay', 'revise', 'release', 'produce', 'doctor', 'nobody', 'partial'];
+const USERS = [
+  'run',
+  'status',
+  'replay',
+  'revise',
+  'pager',
+  'release',
+  'produce',
+  'doctor',
+  'nobody',
+  'partial',
+];
 
 /** Writes NAME.pem and NAME.key for ca, other-ca, broker, client (whose key is encrypted) and stranger. */
 export function makeCertificates(folder: string): void {
