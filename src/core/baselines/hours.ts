@@ -38,6 +38,8 @@ export interface Moment extends LocalTime {
   readonly part: number;
   readonly hourly: boolean;
   readonly firstDay: boolean;
+  /** Within the first 48 hours. */
+  readonly secondDay: boolean;
 }
 
 export interface HourShares {
@@ -62,7 +64,16 @@ export function momentOf(hours: Hours, { zone, grid }: { zone: Zone; grid: Grid 
   hours.weekend ??= { firstDay: day, differs: false };
   const part =
     grid.sizeMs > DAY_MS ? -1 : Math.floor(timeOfDayMs / HOUR_MS) + (isWeekend(weekday) ? HOURS : 0);
-  return { day, weekday, timeOfDayMs, startMs, part, hourly, firstDay: startMs < hours.firstDayEndMs };
+  return {
+    day,
+    weekday,
+    timeOfDayMs,
+    startMs,
+    part,
+    hourly,
+    firstDay: startMs < hours.firstDayEndMs,
+    secondDay: hourly && startMs < hours.firstDayEndMs + DAY_MS,
+  };
 }
 
 /**

@@ -4,7 +4,7 @@ import { alike, isNearer, type Slot } from './slots.ts';
 /** What is left of the votes after a day. */
 const DAILY_FADE = 0.95;
 const RHYTHM_ON = 0.5;
-const RHYTHM_OFF = 0.2;
+const RHYTHM_OFF = 0.3;
 /** Thin windows vote together, a day's at most, or chance alone would find a rhythm. */
 const BALLOT_ROWS = 200;
 /** In standard deviations of sampling noise. */
@@ -43,6 +43,6 @@ function count(state: Rhythm, slot: Slot): void {
   state.ballot.fill(0);
   if (alike(value, daily, slot, SURPRISE)) return;
   state.surprises++;
-  state.explained += +(alike(value, weekly, slot) && isNearer(value, weekly, daily));
+  state.explained += +isNearer(value, weekly, daily);
   state.weekly = state.explained >= state.surprises * (state.weekly ? RHYTHM_OFF : RHYTHM_ON);
 }

@@ -40,10 +40,15 @@ export function addToHistory(slots: Slots, slot: Slot, days: number, value: numb
   const history = histories[days + 1] ?? [slot.day - periodOf(days), [], []];
   slots[slot.ofDay] = histories;
   histories[days + 1] = history;
-  remember(history[accept ? 1 : 2], value, lengthOf(days));
+  const [, accepted, refused] = history;
+  const last = refused.at(-1);
+  // What a weekday showed last week, and shows again without firing, was its habit already.
+  if (accept && periodOf(days) === 7 && last !== undefined && alike(value, last, slot))
+    remember(accepted, last, WEEKS);
+  remember(accept ? accepted : refused, value, lengthOf(days));
   if (!accept) return;
   history[0] = slot.day;
-  history[2].length = 0;
+  refused.length = 0;
 }
 
 /** The latest values, accepted or not. */

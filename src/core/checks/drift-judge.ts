@@ -27,6 +27,7 @@ import {
   type Evidence,
   fires,
   forgetChange,
+  forgetNoise,
   type Thresholds,
   weigh,
 } from '../evidence/evidence.ts';
@@ -88,7 +89,9 @@ export function judgeDrift(
   const drawnFrom = redraw(distribution, span, moment.day);
   const { buckets } = distribution;
   if (drawnFrom && buckets) reviewFrame(hourly, buckets, drawnFrom);
+  const { rhythm } = hourly.hours;
   const references = buckets && bucketsAt(hourly, moment, buckets, SLIGHT * thresholds.warn);
+  if (hourly.hours.rhythm && !rhythm && moment.secondDay) forgetNoise(evidence);
   const special = moment.part >= 0 && specialDay(table.calendar, moment.day);
   if (special && references)
     return excused(judgeValues(aside(evidence), rule, references, values, startMs), special);

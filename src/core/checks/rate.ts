@@ -14,6 +14,7 @@ import {
   type Evidence,
   fires,
   forgetChange,
+  forgetNoise,
   outcomeOf,
   type Thresholds,
   weigh,
@@ -82,7 +83,9 @@ export function judgeRate(
     return unjudged(state, rule, count, rows, 'a static table has no history, so print its rate');
 
   const moment = momentOf(state.hours, table, startMs);
+  const { rhythm } = state.hours;
   const usual = usualAt(state, rule, moment, count / rows);
+  if (state.hours.rhythm && !rhythm && moment.secondDay) forgetNoise(state.evidence);
   const judged =
     usual === null
       ? warmingUp(unjudged(state, rule, count, rows, 'no usual rate yet'), 0, MATURE.windows, 'windows')

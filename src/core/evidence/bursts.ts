@@ -7,10 +7,12 @@ import { SAMPLING_LIMIT } from './scales.ts';
 
 const DAYS = 28;
 /** The worst days are left out: this share of them, and at least one. */
-const WORST_SHARE = 0.1;
+const WORST_SHARE = 0.15;
 /** Normal noise peaks under this share of its limit on most days. */
 const NORMAL_PEAK = 0.75;
 const MARGIN = 1.2;
+/** Where every day peaks at about the same size, the worst days say little of how far a peak can go. */
+const TYPICAL_MARGIN = 1.5;
 /** In a table that is not bursty, a peak this far beyond the limit that the smaller ones set was an incident. */
 const GAP = 1.5;
 /** A scheduled feed is steadier than chance until its schedule changes, which it does by more than its daily wobble. */
@@ -55,6 +57,7 @@ export function burstLimit({ peaks, today }: Bursts, body: number, calm: boolean
     if (!bursty && peak > typical && peak > GAP * limit) break;
     limit = Math.max(body, MARGIN * peak, Math.min(STEADY_MARGIN * peak, SAMPLING_LIMIT));
   }
+  if (bursty) limit = Math.max(limit, TYPICAL_MARGIN * typical);
   // Bursts have echoes. One that is no larger than the last day's is no news.
   return bursty && calm ? Math.max(limit, Math.abs(today ?? 0), Math.abs(peaks[peaks.length - 1])) : limit;
 }

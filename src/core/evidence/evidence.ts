@@ -98,8 +98,8 @@ const NEARLY_SAMPLING = 1.6;
 const POWER = 0.6;
 /** An episode's first windows may be ordinary bursts, so they count as noise. The rest never do. */
 const FINDINGS_AS_NOISE = 2;
-/** Noise comes and goes. An excess that outlasts both of these is a change, however slowly it crept in. */
-const LONGEST_BURST = { ms: DAY_MS, pools: 8 };
+/** Noise comes and goes. An excess that outlasts a weekend and this many pools is a change, however slowly it crept in. */
+const LONGEST_BURST = { ms: 3 * DAY_MS, pools: 8 };
 /** An episode ends after this many windows without a finding if they look healthy, and after this many pools if not. */
 const EPISODE_GAP = 2;
 const LONGEST_LULL = 8;
@@ -111,6 +111,11 @@ export function createEvidence(): Evidence {
 /** After a change has been accepted, the windows that showed it are evidence of nothing. */
 export function forgetChange(evidence: Evidence): void {
   Object.assign(evidence, { pool: [], run: null, episode: null });
+}
+
+/** Noise that was measured against a worse kind of reference is too wide. */
+export function forgetNoise(evidence: Evidence): void {
+  Object.assign(evidence, { noise: createNoise(), windows: 0 });
 }
 
 /** For weighing a window that nothing should be learned from. */
@@ -163,15 +168,11 @@ export function weigh(evidence: Evidence, question: Question): Weighed {
   const { episode } = evidence;
   if (episode) followEpisode(evidence, episode, weighed, pools, question.thresholds);
   // In a long pool, a run may be a change that needs a few more windows to show.
-  const building =
-    pools[0].limit < NEARLY_SAMPLING * SAMPLING_LIMIT &&
-    pools.some(
-      ({ windows, excess, score, limit }) =>
-        windows >= LONG_POOL &&
-        Math.abs(excess) > question.thresholds.warn &&
-        Math.abs(score) > BUILDING * limit,
-    );
-  const suspect = lasting || building || (evidence.run !== null && reach.windows >= LONG_POOL);
+  const building = ({ windows, excess, score, limit }: Pooled): boolean =>
+    windows >= LONG_POOL &&
+    Math.abs(excess) > question.thresholds.warn &&
+    Math.abs(score) > Math.min(BUILDING * limit, SAMPLING_LIMIT);
+  const suspect = lasting || (pools[0].limit < NEARLY_SAMPLING * SAMPLING_LIMIT && pools.some(building));
   // A printed reference may be off from the first window, and then pools would learn that offset as noise.
   const offset = question.reference === 'printed' && Math.abs(reach.excess) > question.thresholds.warn;
   const learned = offset ? pools.slice(0, 1) : pools;

@@ -11,10 +11,11 @@ const NORMAL_QUARTILE = 1.15;
 const SCORES_TO_OVERRULE = 8;
 const PRIOR_SCORES = 24;
 /** For normal noise this gives about the same limit as the body does. With fewer scores, the tail is the last incident. */
-const TAIL = { share: 0.985, margin: 2, scores: 150 };
+const TAIL = { share: 0.985, margin: 1.85, scores: 150 };
 /** Growth of this much a doubling is seen by chance, so it is not carried on to longer pools. */
 const CHANCE_GROWTH = 0.1;
-const SIZE = { memory: 500, prior: 8, clip: 3 };
+/** Sizes with a mean under `floor` have no more than sampling noise, and are not told apart. */
+const SIZE = { memory: 500, prior: 8, clip: 3, floor: 1 };
 
 /** How many scores, and the mean of their sizes. */
 type Mean = [scores: number, mean: number];
@@ -92,7 +93,7 @@ export function* noiseLimits(
   const [single] = levels;
   const known = single?.total >= (assume ? SCORES_TO_OVERRULE : SCORES_TO_LEARN);
   const body = known ? bodyLimit(single, bursts.rise.peaks.length) : assume ? SAMPLING_LIMIT : Infinity;
-  const [rise, fall] = [burstLimit(bursts.rise, body, calm), burstLimit(bursts.fall, body, calm)];
+  const [rise, fall] = [burstLimit(bursts.rise, body, calm), burstLimit(bursts.fall, body, false)];
   const [riseTail, fallTail] = [tailLimit(sides.rise), tailLimit(sides.fall)];
   const ofSize = known ? spreadOf(noise, size) : 1;
   const quartile = single ? quantile(single, 0.75) : 1;
@@ -128,10 +129,10 @@ function tailLimit(side: Histogram): number {
   return side.total < TAIL.scores ? 0 : TAIL.margin * quantile(side, TAIL.share);
 }
 
-/** Adding 1 to both means leaves alone what differs by less than sampling noise does. */
+/** A size with few scores stays near 1. */
 function spreadOf({ all, bySize }: Noise, size: number): number {
   const [scores, mean] = bySize[classOf(size)] ?? [0, 0];
-  return ((scores * mean + SIZE.prior * all[1]) / (scores + SIZE.prior) + 1) / (all[1] + 1);
+  return (Math.max(mean, SIZE.floor) / Math.max(all[1], SIZE.floor)) ** (scores / (scores + SIZE.prior));
 }
 
 function classOf(size: number): number {
