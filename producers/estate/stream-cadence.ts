@@ -5,7 +5,7 @@ import type { Outbox, Tick } from './outbox.ts';
 import { randomFor } from './random.ts';
 import type { Settings } from './settings.ts';
 import { byTable, drawDayFactor, expectedRows, TABLE_NAMES } from './tables.ts';
-import { SETTLED_MS } from './time.ts';
+import { LOOK_MS } from './time.ts';
 
 /** Most rows are prompt; the others overtake them out of order, well inside the grace. */
 const LANES = [
@@ -48,7 +48,7 @@ export function* streamTicks(settings: Settings, plan: Plan, outbox: Outbox): Ge
       }
     }
     // This closes the window before, and carries the first minutes of this one.
-    if (windowStartMs > startMs) yield outbox.tick(windowStartMs + SETTLED_MS);
+    if (windowStartMs > startMs) yield outbox.tick(windowStartMs + LOOK_MS);
   }
-  yield outbox.tick(endMs + SETTLED_MS);
+  yield outbox.tick(endMs + LOOK_MS);
 }

@@ -4,6 +4,11 @@ export const STREAM_WINDOW_MS = 15 * MINUTE_MS;
 export const GRACE_MS = 5 * MINUTE_MS;
 /** The first tick at which something that waited out the grace can close. */
 export const SETTLED_MS = GRACE_MS + SECOND_MS;
+/**
+ * When the stream's clock looks at the window before. A window closes on the first row past its grace, and
+ * one that has none by the look waits a whole window for the next. It comes before any held rows land.
+ */
+export const LOOK_MS = GRACE_MS + 9 * SECOND_MS;
 
 /** Deadlines of a daily load, from midnight. */
 export const WARN_DEADLINE_MS = 7 * HOUR_MS;

@@ -1,6 +1,7 @@
 /** Seeded feeds with the habits of real ones, judged from their summaries so that months take milliseconds. */
 import { Random } from '../../producers/estate/random.ts';
 import { idOf } from '../../src/core/checks/check.ts';
+import { CHECK_KINDS } from '../../src/core/checks/registry.ts';
 import { buildContract, tableOf } from '../../src/core/contract/contract.ts';
 import { Judge } from '../../src/core/engine/judge.ts';
 import { OpenWindow } from '../../src/core/engine/open-window.ts';
@@ -8,6 +9,14 @@ import { localTime } from '../../src/core/time/grid.ts';
 import { HOUR, START } from './engine.ts';
 
 const VOICE = { stamp: { name: 'sentinel', table: 'orders' }, replayCommand: () => '' };
+
+/** Its checks lack the wrappers that trace rows, so that their summaries can be filled in directly. */
+function bareTable(orders) {
+  const table = tableOf(buildContract({ tables: { orders } }), 'orders');
+  const setup = { ...table, calendar: table.settings.calendar, timing: '', read: () => 0 };
+  const kinds = ['volume', 'nulls', 'freshness', 'drift'];
+  return { ...table, checks: kinds.flatMap((key) => CHECK_KINDS[key].create(table.settings[key], setup)) };
+}
 
 /**
  * One table. A window is { rows, nulls, values }: its count, the nulls of its watched columns, and the
@@ -18,10 +27,7 @@ export class Feed {
   verdicts = [];
 
   constructor(settings = {}, seed = 1, startMs = START) {
-    this.table = tableOf(
-      buildContract({ tables: { orders: { freshness: false, schemaChanges: false, ...settings } } }),
-      'orders',
-    );
+    this.table = bareTable({ freshness: false, ...settings });
     this.judge = new Judge(this.table, null);
     this.random = new Random(seed);
     this.index = this.table.grid.indexOf(startMs);

@@ -45,6 +45,8 @@ export interface Moment extends LocalTime {
 export interface HourShares {
   readonly shares: readonly number[];
   readonly rows: number;
+  /** Whether they differ from the others beyond chance. */
+  readonly clear: boolean;
 }
 
 export function createHours(): Hours {
@@ -78,7 +80,7 @@ export function momentOf(hours: Hours, { zone, grid }: { zone: Zone; grid: Grid 
 
 /**
  * The references that a window may be held to; null stands for `overall`. An hour has its own only if it
- * differs beyond chance, and by enough to `matter`.
+ * differs beyond chance, and by enough to `matter`. Once some hour does, a lesser difference is offered too.
  */
 export function referencesAt(
   hours: Hours,
@@ -99,10 +101,12 @@ export function referencesAt(
     if (daysOf(at) === 0 || (hours.unbroken && !settled) || (at < HOURS && !hourly)) continue;
     const against = references.at(-1)?.shares ?? overall;
     const own = sharesOf(hours.parts[at]?.counts ?? [], against);
-    if (!own || !matter(own.shares, against)) continue;
+    if (!own) continue;
+    const clear = own.clear && matter(own.shares, against);
+    if (!clear && !hours.rhythm) continue;
     hours.rhythm = true;
     // Weekends are a week apart, so theirs may be out of date.
-    references = settled && at < HOURS ? [own] : [...references, own];
+    references = clear && settled && at < HOURS ? [own] : [...references, own];
   }
   return references;
 }
@@ -111,9 +115,13 @@ function sharesOf(counts: readonly number[], against: readonly number[]): HourSh
   const rows = counts.reduce((sum, count) => sum + count, 0);
   const statistic = counts.reduce((sum, count, at) => sum + deviance(count, against[at] * rows), 0);
   const freedom = counts.length - 1;
-  if (statistic < 2 * freedom + 10) return undefined;
+  if (statistic <= 2 * freedom) return undefined;
   const weight = Math.min(1 - freedom / statistic, MOST_WEIGHT);
-  return { rows, shares: counts.map((count, at) => (weight * count) / rows + (1 - weight) * against[at]) };
+  return {
+    rows,
+    clear: statistic > 2 * freedom + 10,
+    shares: counts.map((count, at) => (weight * count) / rows + (1 - weight) * against[at]),
+  };
 }
 
 export function addToHour(

@@ -36,7 +36,8 @@ export function applyCards(contract: ContractSettings, problems: Problem[]): Map
   const applied = new Map<string, AppliedCard>();
   for (const [name, table] of Object.entries(contract.tables)) {
     const at = ['tables', name, 'card'];
-    const card = table.card && resolveCard(table.card, table.card.extends ?? name, at, contract.cards, problems);
+    const card =
+      table.card && resolveCard(table.card, table.card.extends ?? name, at, contract.cards, problems);
     if (!card) continue;
     const policy = policyOf(card);
     const assertions = [...card.thresholds].flatMap(([key, given]): CardAssertion[] => {
@@ -45,10 +46,19 @@ export function applyCards(contract: ContractSettings, problems: Problem[]): Map
     });
     table.assert = [...table.assert, ...assertions];
     if (card.clearAfter) table.clearAfter ??= card.clearAfter === 'never' ? Infinity : card.clearAfter;
-    if (!table.static && mayTake(policy, 'tag', 'quarantine', 'halt', 'halt_partition')) table.gate ??= contract.gate ?? true;
-    applied.set(name, { card, policy, assertions, steps: table.static ? 1 : takeWindow(card, table, at, problems) });
+    if (!table.static && mayTake(policy, 'tag', 'quarantine', 'halt', 'halt_partition'))
+      table.gate ??= contract.gate ?? true;
+    applied.set(name, {
+      card,
+      policy,
+      assertions,
+      steps: table.static ? 1 : takeWindow(card, table, at, problems),
+    });
     for (const topic of policy.auditTopics.filter((each) => isTaken(contract, each)))
-      problems.push({ at, message: `copies audit entries to "${topic}", which has another use. Name a topic of its own.` });
+      problems.push({
+        at,
+        message: `copies audit entries to "${topic}", which has another use. Name a topic of its own.`,
+      });
   }
   return applied;
 }
@@ -65,31 +75,44 @@ function isTaken({ name, topics, tables }: ContractSettings, topic: string): boo
 }
 
 /** The table's window is the card's step. */
-function takeWindow({ window, step = window }: ResolvedCard, table: TableSettings, at: Path, problems: Problem[]): number {
+function takeWindow(
+  { window, step = window }: ResolvedCard,
+  table: TableSettings,
+  at: Path,
+  problems: Problem[],
+): number {
   const refuse = (message: string): number => {
     problems.push({ at, message });
     return 1;
   };
   if (step === undefined) return 1;
   if (window === undefined) return refuse('has a step and no window. Add the window that it rolls over.');
-  if (step === 0 || (step > DAY_MS && step % DAY_MS !== 0)) return refuse('needs a window or step under a day, or of whole days.');
+  if (step === 0 || (step > DAY_MS && step % DAY_MS !== 0))
+    return refuse('needs a window or step under a day, or of whole days.');
   if (step > window) return refuse('has a step that is longer than its window. Shorten it.');
   table.window ??= { ms: step };
   if (step === window || !('ms' in table.window) || table.window.ms >= window) return 1;
   const steps = window / table.window.ms;
   if (Number.isInteger(steps) && steps <= MOST_STEPS) return steps;
   const [span, each] = [window, table.window.ms].map(formatDuration);
-  return refuse(`cannot roll ${span} in steps of ${each}. Choose a step that goes into it evenly, at most ${MOST_STEPS} times.`);
+  return refuse(
+    `cannot roll ${span} in steps of ${each}. Choose a step that goes into it evenly, at most ${MOST_STEPS} times.`,
+  );
 }
 
 /** Quoted text, or a word that names no call and no argument. */
-const COLUMN = /"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|(?<![\w.$])([A-Za-z_][\w.]*)(?![\w.]|\s*(?:\(|=(?!=)))/g;
+const COLUMN =
+  /"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|(?<![\w.$])([A-Za-z_][\w.]*)(?![\w.]|\s*(?:\(|=(?!=)))/g;
 
 function rebound(text: string, { bind, key }: TableSettings): string {
   const columns = new Map(Object.entries({ ...(key && { pk: key }), ...bind }));
   return text.replace(COLUMN, (token, double?: string, single?: string, word?: string) => {
     const bound = columns.get(double ?? single ?? word ?? '');
     // A bare word may stand in an expression, where quotes would make it text.
-    return bound?.map((column) => (word && /^[A-Za-z_][\w.]*$/.test(column) ? column : JSON.stringify(column))).join(', ') ?? token;
+    return (
+      bound
+        ?.map((column) => (word && /^[A-Za-z_][\w.]*$/.test(column) ? column : JSON.stringify(column)))
+        .join(', ') ?? token
+    );
   });
 }

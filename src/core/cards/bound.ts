@@ -22,7 +22,10 @@ interface Guarded<Inner> {
 }
 
 /** The check says `unknown` until the table has shown each column. From then on, a column that vanishes is null. */
-export function onceBound(check: Check, wanted: readonly Wanted[]): Check<Guarded<unknown>, Guarded<unknown>> {
+export function onceBound(
+  check: Check,
+  wanted: readonly Wanted[],
+): Check<Guarded<unknown>, Guarded<unknown>> {
   const { summary, accept } = check;
   const union = (a: readonly string[], b: readonly string[]): string[] => [...new Set([...a, ...b])].sort();
   return {
@@ -32,7 +35,8 @@ export function onceBound(check: Check, wanted: readonly Wanted[]): Check<Guarde
       ...summary,
       create: () => ({ seen: [], inner: summary.create() }),
       add({ seen, inner }, selection) {
-        for (const each of wanted) if (!seen.includes(each.column) && shows(selection, each)) seen.push(each.column);
+        for (const each of wanted)
+          if (!seen.includes(each.column) && shows(selection, each)) seen.push(each.column);
         summary.add(inner, selection);
       },
       merge(into, other) {

@@ -21,12 +21,16 @@ export interface CardAccount {
 }
 
 /** Rolling would only have these blame healthy steps: they look across windows already, or allow no failure. */
-const NEVER_ROLL = /^(time\.monotone|path\.(monotone|length)|units\..*|schema\.(unique|foreign_key)|relate\..*|release\..*|freshness\.age)$/;
+const NEVER_ROLL =
+  /^(time\.monotone|path\.(monotone|length)|units\..*|schema\.(unique|foreign_key)|relate\..*|release\..*|freshness\.age)$/;
 
 /** What may stand in for the columns of an assertion that names none. */
 const STAND_INS: Record<string, string[]> = { fields: ['?'], keys: ['?'], clocks: ['?', '??'] };
 
-export function cardChecks({ card, assertions, steps }: AppliedCard, table: TableSetup): { checks: Check[]; account: CardAccount } {
+export function cardChecks(
+  { card, assertions, steps }: AppliedCard,
+  table: TableSetup,
+): { checks: Check[]; account: CardAccount } {
   const account: CardAccount = { audit: card.audit ?? [], unbound: [], wanting: [], stepwise: [] };
   const { drift, bind } = table.declared;
   const watched = Array.isArray(drift) ? drift : Object.keys(drift);
@@ -55,16 +59,31 @@ export function cardChecks({ card, assertions, steps }: AppliedCard, table: Tabl
     if (lacking) {
       account.unbound.push({ key, ...lacking });
       const finding = unbound(`it has no columns. List them under "bind: { ${lacking.needs}: [...] }"`);
-      return { name: lacking.check, variant: key, identity: '', summary: NO_SUMMARY, createState: () => null, judge: () => finding };
+      return {
+        name: lacking.check,
+        variant: key,
+        identity: '',
+        summary: NO_SUMMARY,
+        createState: () => null,
+        judge: () => finding,
+      };
     }
     const made = assertion
       ? checksOf({ that: assertion.that, severity: assertion.severity, name: card.name }, setup, at)
-      : isMeasure(key) ? measureChecks(key, given as Measures[typeof key], setup, at) : [];
+      : isMeasure(key)
+        ? measureChecks(key, given as Measures[typeof key], setup, at)
+        : [];
     return made.map((plain): Check => {
-      const rolled = steps > 1 && !NEVER_ROLL.test(plain.name) ? rolling(plain, steps, formatDuration(card.window ?? 0)) : plain;
+      const rolled =
+        steps > 1 && !NEVER_ROLL.test(plain.name)
+          ? rolling(plain, steps, formatDuration(card.window ?? 0))
+          : plain;
       if (!rolled) account.stepwise.push({ key, check: plain });
       // Where one assertion makes a check for each field, each waits only for its own.
-      const own = made.length > 1 && plain.column ? wanted.filter(({ column }) => plain.column?.split(',').includes(column)) : wanted;
+      const own =
+        made.length > 1 && plain.column
+          ? wanted.filter(({ column }) => plain.column?.split(',').includes(column))
+          : wanted;
       if (own.length === 0) return rolled ?? plain;
       account.wanting.push({ key, check: plain, columns: own.map(({ column }) => column) });
       return onceBound(rolled ?? plain, own);
@@ -74,7 +93,10 @@ export function cardChecks({ card, assertions, steps }: AppliedCard, table: Tabl
 }
 
 /** It lacks columns if it is refused as it stands, and accepted once they are supplied. */
-function whatItLacks({ that }: CardAssertion, table: TableSetup): { check: string; needs: string } | undefined {
+function whatItLacks(
+  { that }: CardAssertion,
+  table: TableSetup,
+): { check: string; needs: string } | undefined {
   const attempt = (extra: Record<string, string[]>): Check[] | undefined => {
     let refused = false;
     const ignore = (): void => {};
@@ -82,7 +104,15 @@ function whatItLacks({ that }: CardAssertion, table: TableSetup): { check: strin
     const refuse = (): void => {
       refused = true;
     };
-    const inert = { ...table, declared, read: () => 0, follow: ignore, trackKeys: ignore, needParent: ignore, refuse };
+    const inert = {
+      ...table,
+      declared,
+      read: () => 0,
+      follow: ignore,
+      trackKeys: ignore,
+      needParent: ignore,
+      refuse,
+    };
     const checks = checksOf(that, inert, []);
     return refused ? undefined : checks;
   };

@@ -13,8 +13,15 @@ import type { Measures } from './card.ts';
 /** In rising order, of severity and of limit. */
 type Levels = readonly { severity: Severity; limit: number }[];
 
-export function measureChecks<Name extends keyof Measures>(name: Name, given: Measures[Name], table: TableSetup, at: Path): Check[] {
-  const levels = SEVERITIES.flatMap((severity) => (given[severity] === undefined ? [] : { severity, limit: given[severity] }));
+export function measureChecks<Name extends keyof Measures>(
+  name: Name,
+  given: Measures[Name],
+  table: TableSetup,
+  at: Path,
+): Check[] {
+  const levels = SEVERITIES.flatMap((severity) =>
+    given[severity] === undefined ? [] : { severity, limit: given[severity] },
+  );
   if (levels.length === 0) table.refuse(at, 'has no limit. Give one for S1, S2 or S3.');
   else if (levels.some(({ limit }, index) => limit < levels[index - 1]?.limit))
     table.refuse(at, 'has limits that fall as the severity rises. Put them in order.');
@@ -22,7 +29,9 @@ export function measureChecks<Name extends keyof Measures>(name: Name, given: Me
   return [];
 }
 
-const MAKERS: { [Name in keyof Measures]: (given: Measures[Name], levels: Levels, table: TableSetup, at: Path) => Check[] } = {
+const MAKERS: {
+  [Name in keyof Measures]: (given: Measures[Name], levels: Levels, table: TableSetup, at: Path) => Check[];
+} = {
   errorRate({ where }, levels, table, at) {
     try {
       return [errorRate(where, levels, table, at)];
@@ -47,8 +56,14 @@ function unknown(reason: string): Finding {
   return { count: 0, value: null, reference: null, outcome: 'unknown', reason };
 }
 
-function errorRate(where: string | undefined, levels: Levels, table: TableSetup, at: Path): Check<{ errors: number }, null> {
-  const isError = where === undefined ? undefined : compileCondition(where, (column, as) => table.read(column, as, at));
+function errorRate(
+  where: string | undefined,
+  levels: Levels,
+  table: TableSetup,
+  at: Path,
+): Check<{ errors: number }, null> {
+  const isError =
+    where === undefined ? undefined : compileCondition(where, (column, as) => table.read(column, as, at));
   return {
     name: 'errors.rate',
     identity: '',
@@ -89,7 +104,12 @@ interface Latencies {
   buckets: Record<number, number>;
 }
 
-function latency({ column, quantile = 0.99 }: Measures['latency'], levels: Levels, table: TableSetup, at: Path): Check<Latencies, null> {
+function latency(
+  { column, quantile = 0.99 }: Measures['latency'],
+  levels: Levels,
+  table: TableSetup,
+  at: Path,
+): Check<Latencies, null> {
   const vector = column === undefined ? undefined : table.read(column, 'value', at);
   const limits = levels.map(({ limit }) => limit);
   return {
@@ -114,12 +134,16 @@ function latency({ column, quantile = 0.99 }: Measures['latency'], levels: Level
       merge(into, other) {
         into.count += other.count;
         for (const [level, count] of other.above.entries()) into.above[level] += count;
-        for (const [bucket, count] of Object.entries(other.buckets)) into.buckets[+bucket] = (into.buckets[+bucket] ?? 0) + count;
+        for (const [bucket, count] of Object.entries(other.buckets))
+          into.buckets[+bucket] = (into.buckets[+bucket] ?? 0) + count;
       },
     },
     createState: () => null,
     judge(_, { count, above, buckets }) {
-      if (count === 0) return unknown(column ? 'no values in this window' : 'no record has both a timestamp and an event time');
+      if (count === 0)
+        return unknown(
+          column ? 'no values in this window' : 'no record has both a timestamp and an event time',
+        );
       const rank = Math.max(1, Math.ceil(quantile * count - 1e-9));
       const { limit, ...graded } = grade(levels, (_, level) => above[level] > count - rank);
       let below = 0;
@@ -138,13 +162,19 @@ function latency({ column, quantile = 0.99 }: Measures['latency'], levels: Level
 /** The built-in measure of silence, with a limit for each severity. */
 function freshnessAge(levels: Levels, table: TableSetup): Check {
   const paging = levels.find(({ severity }) => outcomeAt(severity) === 'critical');
-  const silence: Check = continuousFreshness(table, { warn: levels[0].limit, critical: paging?.limit ?? Infinity });
+  const silence: Check = continuousFreshness(table, {
+    warn: levels[0].limit,
+    critical: paging?.limit ?? Infinity,
+  });
   const graded = (finding: Finding): Finding => {
     const { count, value, outcome } = finding;
     if (value === null) return finding;
     // The value is in whole seconds, so the finding's own outcome settles the limits that it was given.
     const reached = outcome === 'critical' ? paging : outcome === 'warn' ? levels[0] : undefined;
-    const { limit, ...level } = grade(levels, (each, index) => levels[index] === reached || value * SECOND_MS > each);
+    const { limit, ...level } = grade(
+      levels,
+      (each, index) => levels[index] === reached || value * SECOND_MS > each,
+    );
     const reason = `the newest row is ${formatDuration(value * SECOND_MS)} old, limit ${formatDuration(limit)}`;
     return { count, value, reference: limit / SECOND_MS, ...level, reason };
   };

@@ -12,7 +12,14 @@ export interface ResolvedCard extends Omit<Card, 'extends' | 'thresholds'> {
 
 type Cards = Readonly<Record<string, Card>>;
 
-export function resolveCard(card: Card, name: string, at: Path | undefined, own: Cards, problems: Problem[], above: readonly string[] = []): ResolvedCard | undefined {
+export function resolveCard(
+  card: Card,
+  name: string,
+  at: Path | undefined,
+  own: Cards,
+  problems: Problem[],
+  above: readonly string[] = [],
+): ResolvedCard | undefined {
   const { extends: parent, thresholds: changes = {}, ...rest } = card;
   const refuse = (below: Path, message: string): undefined => {
     problems.push({ at: [...(at ?? []), ...below], message });
@@ -22,10 +29,14 @@ export function resolveCard(card: Card, name: string, at: Path | undefined, own:
     const isOwn = Object.hasOwn(own, parent);
     const names = [...Object.keys(own), ...Object.keys(SHIPPED_CARDS)];
     const place = card.name === parent ? [] : ['extends'];
-    if (!names.includes(parent)) return refuse(place, `there is no card "${parent}". ${suggest(parent, names)}`);
+    if (!names.includes(parent))
+      return refuse(place, `there is no card "${parent}". ${suggest(parent, names)}`);
     if (above.includes(parent)) return refuse(place, `"${parent}" extends itself. Break the circle.`);
     const next = isOwn ? own[parent] : SHIPPED_CARDS[parent];
-    base = resolveCard(next, parent, isOwn ? ['cards', parent] : undefined, own, problems, [...above, parent]);
+    base = resolveCard(next, parent, isOwn ? ['cards', parent] : undefined, own, problems, [
+      ...above,
+      parent,
+    ]);
     if (!base) return undefined;
   }
 
@@ -40,8 +51,17 @@ export function resolveCard(card: Card, name: string, at: Path | undefined, own:
     else thresholds.set(key, { ...inherited, ...change });
   }
   // A new window does not keep a step that was chosen for another.
-  const step = card.step ?? (card.window === undefined || card.window % (base?.step ?? 1) === 0 ? base?.step : undefined);
-  return { ...base, ...rest, name: card.name ?? name, step, thresholds, actions: { ...base?.actions, ...card.actions } };
+  const step =
+    card.step ??
+    (card.window === undefined || card.window % (base?.step ?? 1) === 0 ? base?.step : undefined);
+  return {
+    ...base,
+    ...rest,
+    name: card.name ?? name,
+    step,
+    thresholds,
+    actions: { ...base?.actions, ...card.actions },
+  };
 }
 
 export function* cardProblems(own: Cards): Generator<Problem> {

@@ -53,7 +53,10 @@ function carrierOf(empty: unknown): Carrier<unknown, unknown> | undefined {
 
 function isPlain(value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return typeof value !== 'number' || Number.isFinite(value);
-  return (Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype) && Object.values(value).every(isPlain);
+  return (
+    (Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype) &&
+    Object.values(value).every(isPlain)
+  );
 }
 
 const copy = (value: unknown): unknown => JSON.parse(JSON.stringify(value));
@@ -76,7 +79,8 @@ const VALUES: Carrier<WindowValues, StoredValues> = {
   },
   revive({ count, points, labels, labelled }) {
     const values = new WindowValues();
-    for (let at = 0; at < count; at++) values.addNumber(points[Math.floor(((at + 0.5) * points.length) / count)]);
+    for (let at = 0; at < count; at++)
+      values.addNumber(points[Math.floor(((at + 0.5) * points.length) / count)]);
     for (const [label, times] of labels) values.addLabel(label, times);
     values.labelled = labelled;
     return values;

@@ -1,17 +1,10 @@
 /** A threshold says what matters; this says whether passing it is real. Thin windows pool with earlier ones. */
 import type { Outcome } from '../events.ts';
 import { DAY_MS } from '../time/zone.ts';
-import {
-  createNoise,
-  type Limits,
-  learnPeak,
-  learnScore,
-  learnSize,
-  levelOf,
-  type Noise,
-  noiseLimits,
-} from './noise.ts';
-import { addToPool, MAX_POOL_WINDOWS, type Pool, type Sample, trimPool } from './pool.ts';
+import { learnNoise } from './learning.ts';
+import { createNoise, type Noise } from './noise.ts';
+import { addToPool, type Pool, type Sample, trimPool } from './pool.ts';
+import { type Pooled, poolsOf } from './pooling.ts';
 import { SAMPLING_LIMIT } from './scales.ts';
 
 export interface Thresholds {
@@ -89,15 +82,6 @@ export interface Weighed {
   range?: Range;
 }
 
-const LONG_POOL = 8;
-/** A long pool at this share of its limit is not learned from, or a change would raise the limit as it builds up. */
-const BUILDING = 0.6;
-/** That holds only where noise is within this factor of sampling noise. Elsewhere, such pools are ordinary. */
-const NEARLY_SAMPLING = 1.6;
-/** `ok` needs enough rows that a critical excess would reach this share of the limit. */
-const POWER = 0.6;
-/** An episode's first windows may be ordinary bursts, so they count as noise. The rest never do. */
-const FINDINGS_AS_NOISE = 2;
 /** Noise comes and goes. An excess that outlasts a weekend and this many pools is a change, however slowly it crept in. */
 const LONGEST_BURST = { ms: 3 * DAY_MS, pools: 8 };
 /** An episode ends after this many windows without a finding if they look healthy, and after this many pools if not. */
@@ -133,19 +117,6 @@ export function fires(outcome: Outcome): boolean {
   return outcome === 'warn' || outcome === 'critical';
 }
 
-interface Pooled {
-  readonly windows: number;
-  readonly excess: number;
-  readonly score: number;
-  /** Infinity while the noise is unknown. */
-  limit: number;
-  /** The factor by which this pool's noise exceeds that of a single window of middling size. */
-  readonly spread: number;
-  readonly powerful: boolean;
-  /** An excess at the warning threshold would stand out from sampling noise. Other noise does not pool away. */
-  readonly thick: boolean;
-}
-
 /** Judges a window, then learns from it. */
 export function weigh(evidence: Evidence, question: Question): Weighed {
   const { pools, single } = poolsOf(evidence, question);
@@ -167,21 +138,7 @@ export function weigh(evidence: Evidence, question: Question): Weighed {
     evidence.episode ??= { sinceMs: question.startMs, findings: 0, windows: 0, quiet: 0, pooled: 1, sign: 0 };
   const { episode } = evidence;
   if (episode) followEpisode(evidence, episode, weighed, pools, question.thresholds);
-  // In a long pool, a run may be a change that needs a few more windows to show.
-  const building = ({ windows, excess, score, limit }: Pooled): boolean =>
-    windows >= LONG_POOL &&
-    Math.abs(excess) > question.thresholds.warn &&
-    Math.abs(score) > Math.min(BUILDING * limit, SAMPLING_LIMIT);
-  const suspect = lasting || (pools[0].limit < NEARLY_SAMPLING * SAMPLING_LIMIT && pools.some(building));
-  // A printed reference may be off from the first window, and then pools would learn that offset as noise.
-  const offset = question.reference === 'printed' && Math.abs(reach.excess) > question.thresholds.warn;
-  const learned = offset ? pools.slice(0, 1) : pools;
-  const long = (episode?.findings ?? 0) > FINDINGS_AS_NOISE;
-  const standing =
-    lasting || (fired && question.again) || (long && question.startMs - (episode?.sinceMs ?? 0) > DAY_MS);
-  if (!standing)
-    for (const { score, spread } of learned) learnPeak(evidence.noise, score / spread, long || suspect);
-  if (!standing && !suspect && !long) learnNoise(evidence, question, learned);
+  learnNoise(evidence, question, pools, fired, lasting);
   return weighed;
 }
 
@@ -222,60 +179,6 @@ function followEpisode(
   if (episode.quiet < EPISODE_GAP || !recovered) return;
   if (episode.pooled > 1) trimPool(evidence.pool, episode.quiet);
   evidence.episode = null;
-}
-
-/** Pools that overlap are not learned from, or a change that is building up would raise its own limit. */
-function learnNoise(evidence: Evidence, { size }: Question, pools: readonly Pooled[]): void {
-  const { noise } = evidence;
-  evidence.windows++;
-  pools.forEach(({ windows, score }, at) => {
-    const level = levelOf(windows);
-    if (evidence.windows % 2 ** level > 0 || (at > 0 && levelOf(pools[at - 1].windows) === level)) return;
-    learnScore(noise, level, score / pools[0].spread);
-  });
-  learnSize(noise, size, pools[0].score);
-}
-
-/** This window alone, then with more and more of those before it, until that is enough. */
-function poolsOf(
-  { pool, noise, episode }: Evidence,
-  question: Question,
-): { pools: Pooled[]; single: Limits } {
-  const { scale, thresholds, reference } = question;
-  const pools: Pooled[] = [];
-  const sum = [...question.sample];
-  const limits = noiseLimits(
-    noise,
-    question.startMs,
-    question.size,
-    reference === 'printed',
-    episode === null,
-  );
-  let learned = limits.next().value;
-  const floor = scale.mayBeSteady(sum) ? 0 : SAMPLING_LIMIT;
-  const single = { ...learned, rise: Math.max(learned.rise, floor), fall: Math.max(learned.fall, floor) };
-  for (let windows = 1, level = 0; ; ) {
-    for (; level < levelOf(windows); level++) learned = limits.next().value;
-    const score = scale.score(sum);
-    const limit = Math.max(
-      score < 0 ? learned.fall : learned.rise,
-      scale.mayBeSteady(sum) ? 0 : SAMPLING_LIMIT,
-    );
-    const samplingLimit = Math.min(limit, SAMPLING_LIMIT);
-    const full = windows >= MAX_POOL_WINDOWS;
-    const thick = full || scale.scoreOfExcess(sum, thresholds.warn) >= samplingLimit;
-    const powerful =
-      thick ||
-      pools.at(-1)?.powerful ||
-      scale.scoreOfExcess(sum, thresholds.critical) >= POWER * samplingLimit;
-    const excess = windows === 1 ? question.excess : scale.excess(sum);
-    pools.push({ windows, excess, score, limit, spread: learned.spread, powerful, thick });
-
-    const earlier = pool[pools.length - 1];
-    if (thick || !earlier) return { pools, single };
-    windows += earlier.windows;
-    for (let at = 0; at < sum.length; at++) sum[at] += earlier.sample[at];
-  }
 }
 
 function conclude({ episode }: Evidence, question: Question, pools: readonly Pooled[]): Weighed {

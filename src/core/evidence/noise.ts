@@ -54,10 +54,12 @@ export function levelOf(windows: number): number {
   return 31 - Math.clz32(windows);
 }
 
-export function learnScore({ levels, sides }: Noise, level: number, score: number): void {
+export function learnScore({ levels }: Noise, level: number, score: number): void {
   while (levels.length <= level) levels.push(createHistogram());
   addScore(levels[level], score);
-  if (level > 0) return;
+}
+
+export function learnTail({ sides }: Noise, score: number): void {
   addScore(sides.rise, Math.max(score, 0));
   addScore(sides.fall, Math.min(score, 0));
 }
@@ -88,8 +90,8 @@ export function* noiseLimits(
   calm: boolean,
 ): Generator<Limits, never> {
   const { levels, sides, bursts } = noise;
-  turnDay(bursts.rise, Math.floor(startMs / DAY_MS));
-  turnDay(bursts.fall, Math.floor(startMs / DAY_MS));
+  // A run of findings is one peak, also across midnight, and must not raise its own limit.
+  if (calm) for (const side of [bursts.rise, bursts.fall]) turnDay(side, Math.floor(startMs / DAY_MS));
   const [single] = levels;
   const known = single?.total >= (assume ? SCORES_TO_OVERRULE : SCORES_TO_LEARN);
   const body = known ? bodyLimit(single, bursts.rise.peaks.length) : assume ? SAMPLING_LIMIT : Infinity;

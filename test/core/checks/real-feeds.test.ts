@@ -71,7 +71,7 @@ describe('volume', () => {
   it('is not dulled by earlier incidents', () => {
     const feed = new Feed(HOURLY);
     feed.play(21, ({ day, hour }) =>
-      day > 7 && Math.floor(day) % 3 === 0 && hour === Math.floor(day) ? 20 : 200,
+      day > 7 && Math.floor(day) % 3 === 0 && hour >> 1 === 6 - (Math.floor(day) % 4) ? 20 : 200,
     );
     expect(feed.pages).toHaveLength(4);
     expect(feed.window({ rows: 160 }).status).toBe('WARN');

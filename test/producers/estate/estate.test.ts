@@ -65,7 +65,7 @@ describe.each(['stream', 'daily'] as const)('a healthy estate in the %s cadence'
       expect(arrivals.filter((ms) => ms > beforeMs && ms <= nowMs)).toHaveLength(rows);
       beforeMs = nowMs;
     }
-    expect(beforeMs).toBe(endMs + 5 * MINUTE + 1000);
+    expect(beforeMs).toBe(endMs + 5 * MINUTE + (cadence === 'daily' ? 1000 : 9000));
   });
 
   if (cadence === 'stream') {
@@ -79,7 +79,7 @@ describe.each(['stream', 'daily'] as const)('a healthy estate in the %s cadence'
       const inHour = (hour) =>
         during(rows, { startMs: startMs + hour * HOUR, endMs: startMs + (hour + 1) * HOUR });
       expect(inHour(13).length).toBeGreaterThan(3 * inHour(1).length);
-      expect(ticks.map(({ nowMs }) => nowMs % (15 * MINUTE))).toEqual(Array(192).fill(5 * MINUTE + 1000));
+      expect(ticks.map(({ nowMs }) => nowMs % (15 * MINUTE))).toEqual(Array(192).fill(5 * MINUTE + 9000));
     });
   }
 

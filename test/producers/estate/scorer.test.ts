@@ -79,7 +79,7 @@ describe('an incident', () => {
       caught: 1,
       caughtPastThreshold: 1,
       falseAlarms: 0,
-      timeToDetect: { medianMs: 35 * MINUTE + 1000 },
+      timeToDetect: { medianMs: 35 * MINUTE + 9000 },
     });
   });
 
