@@ -3,11 +3,12 @@ import { expect, test } from 'vitest';
 import * as jobs from '../../src/index.ts';
 import { assertAudited } from '../support/audit-oracle.ts';
 import { kafkaBrokers } from '../support/kafka/index.ts';
+import { hasJava, lacks, runJava, succeeds, TOOL } from '../support/kafka/java.ts';
 import { eventually, Project } from './support.ts';
 
 const brokers = kafkaBrokers();
 
-test.skipIf(!brokers)(
+test.skipIf(!brokers || lacks('kcat', succeeds('kcat', '-V')))(
   'on Kafka, kcat sees tags, a halt until resume, the standing and a chain that verifies',
   async () => {
     const thresholds = { high: 'WITHIN("x", 0, 9)', wild: 'WITHIN("x", 0, 99, severity=S3)' };
