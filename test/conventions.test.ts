@@ -8,6 +8,7 @@ const LAYERS = [
   ['src/codecs/'],
   ['src/bus/'],
   ['src/runtime/'],
+  ['src/lineage/'],
   ['src/sinks/'],
   ['src/web/'],
   ['producers/', 'consumers/'],
