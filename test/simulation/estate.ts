@@ -46,6 +46,12 @@ export function randomEstate(random: Random): Estate {
       random.chance(at === 0 ? 0.7 : 0.2) ? [{ column, parent: random.pick(feeds) }] : [],
     );
     feed.settings.references = parents.map(({ column, parent }) => ({ columns: [column], to: parent.name }));
+    const counted = parents.find(({ parent }) => parent !== feed)?.parent;
+    if (counted && feed.name === 'lines') {
+      feed.settings.completeness = { table: counted.name, tolerance: '10000%' };
+      feed.settings.by = 'note';
+      feed.settings.segments = { missing: false };
+    }
     return parents;
   });
   const arrivals = feeds.flatMap((feed, at) => {

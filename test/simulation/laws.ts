@@ -1,4 +1,5 @@
 /** What must hold of any run. The counts come from the topics, never from the runtime's own state. */
+
 import assert from 'node:assert/strict';
 import type { Table } from '../../src/core/contract/table.ts';
 import type { Verdict } from '../../src/core/events.ts';
@@ -9,6 +10,8 @@ import { statusIn } from '../../src/jobs/status.ts';
 import { trustedKeysOf } from '../../src/runtime/audit/keys.ts';
 import { topicStore } from '../../src/runtime/audit/store.ts';
 import { verifyChain } from '../../src/runtime/audit/verify.ts';
+import { readLog } from '../../src/runtime/state/store.ts';
+import { stateTopics } from '../../src/runtime/state/topics.ts';
 import { marksOf, readEvents, readTopic, recordsJudged, sum } from '../runtime/support/log.ts';
 import { assertAudited } from '../support/audit-oracle.ts';
 import { PUBLIC_KEY } from './keys.ts';
@@ -48,19 +51,30 @@ export async function finalLaws(world: World, fetchBytes: number | undefined): P
     assert.deepEqual(ids, [...new Set(ids)], `${table.name}: an event is repeated`);
     const { verdicts, notices } = events;
     assert.deepEqual(
-      notices.filter(({ code }) => code !== 'overdue'),
+      notices.filter(({ code }) => code !== 'overdue' && code !== 'new-segment'),
       [],
       `${table.name}: nothing was lost`,
     );
     const standing = table.static ? verdicts.slice(-1) : verdicts;
     assert.equal(recordsJudged(standing), world.recordsSent(table.topic), `${table.name}: tie-out`);
     await chainHoldsEverything(world, table, verdicts);
+    if (table.asParent?.counters.length) await rowsAreCountedOnce(world, table, standing);
     if (table.static) continue;
     for (const [at, { start }] of verdicts.slice(1).entries())
       assert.equal(start, verdicts[at].end, `${table.name}: windows follow each other`);
     await replayEqualsLive(world, table, verdicts, fetchBytes);
     if (table.gate) await gateFollowsVerdicts(world, table, verdicts);
   }
+}
+
+async function rowsAreCountedOnce({ bus, contract }: World, table: Table, verdicts: Verdict[]) {
+  let counted = 0;
+  for await (const blob of readLog(bus, stateTopics(contract, table).keys, 0, true))
+    counted += sum(blob.header<{ counts?: number[][] }>().counts?.map(([, , count]) => count) ?? []);
+  // A time ahead of the clock is bad, and is still counted in the window that it names.
+  const doubtful = counted - sum(verdicts.map(({ rows, late }) => rows + late));
+  const badTimes = sum(verdicts.map(({ badTime }) => badTime));
+  assert.ok(doubtful >= 0 && doubtful <= badTimes, `${table.name}: its count is off by ${doubtful}`);
 }
 
 async function chainHoldsEverything({ bus, contract }: World, { name }: Table, verdicts: Verdict[]) {
