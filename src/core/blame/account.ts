@@ -1,7 +1,8 @@
 /** What an alert says of its cause, and which checks share it. */
 import type { Incident, Judged, Occasion } from '../engine/incidents.ts';
+import type { OpenWindow } from '../engine/open-window.ts';
 import type { Alert } from '../events.ts';
-import { pickExamples } from './faults.ts';
+import { type Blame, pickExamples } from './faults.ts';
 
 const NAMED_SEGMENTS = 10;
 
@@ -37,6 +38,23 @@ export function accountOf(quoted: Judged, all: readonly Judged[], { offsets }: O
       examples: examples.map(({ partition, offset }) => ({ partition, offset: String(offset) })),
     }),
     ...(related.length > 0 && { related }),
+  };
+}
+
+/** Undecodable records reach no summary, so `readable` learns where they are from the window. */
+export function withUndecodable(blame: Blame | undefined, open: OpenWindow): Blame {
+  const { offsets, records } = open.faults();
+  const examples = [
+    ...records.map(({ partition, offset }) => ({ partition, offset: Number(offset) })),
+    ...(blame?.examples ?? []),
+  ].sort((a, b) => a.offset - b.offset);
+  const partitions = [...new Set([...offsets, ...examples].map(({ partition }) => partition))].sort(
+    (a, b) => a - b,
+  );
+  return {
+    ...blame,
+    partitions: partitions.length < open.shares.size ? partitions : [],
+    examples: pickExamples(partitions.map((each) => examples.filter(({ partition }) => partition === each))),
   };
 }
 

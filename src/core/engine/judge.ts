@@ -1,5 +1,6 @@
 /** Turns a closed window and the table's history into a verdict and its events. */
 
+import { withUndecodable } from '../blame/account.ts';
 import { type Check, type ClosedWindow, type Finding, idOf, type Silence } from '../checks/check.ts';
 import { counted } from '../checks/wording.ts';
 import type { Table } from '../contract/table.ts';
@@ -69,7 +70,9 @@ export class Judge {
         window,
       );
       if (finding.notices) notices.push(...finding.notices);
-      return judgedOf(check, memory.id, table.static ? finding : escalate(memory, finding));
+      const own = judgedOf(check, memory.id, table.static ? finding : escalate(memory, finding));
+      const undecodable = check.name === 'readable' && open.counts.undecodable > 0;
+      return undecodable ? { ...own, blame: withUndecodable(own.blame, open) } : own;
     });
 
     const { name } = voice.stamp;

@@ -102,7 +102,7 @@ export class Scoper {
       );
     } catch (error) {
       if (!(error instanceof TextError)) throw error;
-      this.table.refuse(at, error.message);
+      this.table.refuse(at, error.message, error.offset);
       this.filters.set(text, undefined);
     }
     return this.filters.get(text);

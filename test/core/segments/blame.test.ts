@@ -1,13 +1,13 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { HOUR, Rig, START, times } from '../../support/engine.ts';
+import { GARBAGE, HOUR, Rig, START, times } from '../../support/engine.ts';
 
 /** Gives each partition its rows in the window after the last, and closes it. */
 function window(rig, byPartition, blockRows = Infinity, stride = 1) {
   const at = Math.max(rig.engine.closedThroughMs, START) + HOUR / 2;
   for (const [partition, rows] of byPartition) {
     rig.append(
-      rows.map((row) => ({ at, ...row })),
+      rows.map((row) => (row === GARBAGE ? row : { at, ...row })),
       partition,
       stride,
     );
@@ -94,6 +94,12 @@ describe('an incident', () => {
       },
     );
     fc.assert(property, { seed: 2, numRuns: 20 });
+  });
+
+  it('points at undecodable records', () => {
+    const rows = spread((partition, at) => (partition === 1 && at % 8 === 7 ? GARBAGE : {}));
+    const [alert] = window(three({}), rows);
+    expect([alert.partitions, places(alert)]).toEqual([[1], ['1:7', '1:15']]);
   });
 
   it('points at a late row that repeats a key', () => {
