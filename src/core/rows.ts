@@ -6,9 +6,10 @@
  * - `key`: a 64-bit fingerprint, in `keys`.
  * - `value`: a number, or a category label.
  * - `text`: as `value`, but text is always a label, so "1.50" and a CSV's 007 keep their spelling.
+ * - `flag`: as `value`, but all text too long to spell a boolean is one label, and is never decoded.
  * - `time`: epoch milliseconds in `numbers`; NaN when missing or unreadable.
  */
-export type Reading = 'presence' | 'key' | 'value' | 'text' | 'time';
+export type Reading = 'presence' | 'key' | 'value' | 'text' | 'flag' | 'time';
 
 export interface ColumnRequest {
   /** A field name; dots reach into nested records and maps. */

@@ -7,7 +7,7 @@ import {
   type Vector,
 } from '../../core/rows.ts';
 import { Zone } from '../../core/time/zone.ts';
-import { Labels } from './labels.ts';
+import { FlagLabels, Labels } from './labels.ts';
 
 interface ColumnBase extends Vector {
   /** Dotted; '' for the whole value. */
@@ -25,7 +25,8 @@ export type ValueColumn = ColumnBase & {
   /** Set for the `text` reading. */
   readonly keepsText?: boolean;
 };
-export type Column = ValueColumn | (ColumnBase & { readonly as: Exclude<Reading, 'value' | 'text'> });
+export type Column =
+  ValueColumn | (ColumnBase & { readonly as: Exclude<Reading, 'value' | 'text' | 'flag'> });
 
 /** Undoes what a row has stored. */
 export function clearEntry(column: Column, row: number): void {
@@ -52,8 +53,9 @@ export class BlockWriter {
     this.columns = plan.columns.map(({ column: path, as }, index) => {
       const vector = this.block.vectors[index];
       const base = { ...vector, path, zone };
-      if (as !== 'value' && as !== 'text') return { ...base, as };
-      return { ...base, as: 'value', dictionary: new Labels(vector.labels), keepsText: as === 'text' };
+      if (as !== 'value' && as !== 'text' && as !== 'flag') return { ...base, as };
+      const dictionary = as === 'flag' ? new FlagLabels(vector.labels) : new Labels(vector.labels);
+      return { ...base, as: 'value', dictionary, keepsText: as === 'text' };
     });
     this.reset(this.block.offsets.length);
   }

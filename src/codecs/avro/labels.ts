@@ -72,3 +72,17 @@ export class Labels {
     this.generation = 1;
   }
 }
+
+const LONGEST_FLAG = 'false'.length;
+const NO_FLAG = 'other';
+
+/** For the `flag` reading. */
+export class FlagLabels extends Labels {
+  override ofUtf8(bytes: Buffer, from: number, to: number, row: number): number {
+    return to - from > LONGEST_FLAG ? super.ofText(NO_FLAG, row) : super.ofUtf8(bytes, from, to, row);
+  }
+
+  override ofText(text: string, row: number): number {
+    return super.ofText(text.length > LONGEST_FLAG ? NO_FLAG : text, row);
+  }
+}

@@ -25,13 +25,13 @@ const fails = (truth: number): boolean => truth !== TRUE && truth !== UNKNOWN;
 
 /** Rows for which the condition is UNKNOWN are left out. */
 export function tallyOf(condition: Condition): SummaryKind<Tally> {
-  let latest: Uint8Array = new Uint8Array(0);
+  /** The last answers, if any of them was a failure. */
+  let latest: Uint8Array | undefined;
   return {
     create: createTally,
     add(tally, selection) {
       const { block, rows, from, to } = selection;
       const truths = condition(selection);
-      latest = truths;
       let passed = 0;
       let skipped = 0;
       for (let at = from; at < to; at++) {
@@ -40,13 +40,15 @@ export function tallyOf(condition: Condition): SummaryKind<Tally> {
         skipped += +(truth === UNKNOWN);
       }
       tally.tested += to - from - skipped;
-      if (passed + skipped === to - from) return;
+      latest = passed + skipped < to - from ? truths : undefined;
+      if (!latest) return;
       tally.failed += to - from - skipped - passed;
       let first = from;
       while (!fails(truths[rows[first]])) first++;
       noteFailure(tally, selection.partition, block.offsets[rows[first]]);
     },
     suspects({ rows, from, to }, into) {
+      if (!latest) return 0;
       let found = 0;
       for (let at = from; at < to; at++) if (fails(latest[rows[at]])) into[found++] = rows[at];
       return found;

@@ -1,5 +1,5 @@
 /** Bounds on one figure for a window. Nulls, and text that is no number, are left out. */
-import { partlySeen } from '../../checks/check.ts';
+import { type Finding, partlySeen } from '../../checks/check.ts';
 import { amount, counted } from '../../checks/wording.ts';
 import { isNumber } from '../../expression/cells.ts';
 import type { KeyList } from '../../keys/key-list.ts';
@@ -9,7 +9,7 @@ import { keyList } from '../../summaries/keys.ts';
 import { NO_SUMMARY, type SummaryKind } from '../../summaries/summary.ts';
 import { columnValues } from '../../summaries/values.ts';
 import { type AssertionKind, rowsOf, type Site, type Test } from '../kind.ts';
-import { holds, judgeValue, NO_VALUES, precise, unjudged } from '../limits.ts';
+import { type Bound, holds, judgeValue, NO_VALUES, precise, unjudged } from '../limits.ts';
 import { EXACT_VALUES, QuantileSketch } from '../statistics/quantile-sketch.ts';
 import { deviationOf, meanOf } from '../statistics/sample.ts';
 
@@ -40,17 +40,16 @@ interface Figure<Summary> {
   measure(summary: Summary): { count: number; value?: number };
 }
 
-function figureText(
-  { table }: Site,
-  column: string,
-  noun: string,
-  value: number,
-  isRowValue?: boolean,
-): string {
-  return isRowValue && !table.declared.showValues?.includes(column)
-    ? `the ${noun}`
-    : `${noun} ${precise(value)}`;
+/** Says how the figure stands to its bounds, and gives it too unless it is a row's value that may not be shown. */
+function judgeFigure(
+  bounds: readonly Bound[],
+  { noun, value, count, isShown }: { noun: string; value: number; count: number; isShown: boolean },
+): Finding {
+  const stands = isShown ? precise(value) : holds(bounds, value) ? 'within bounds' : 'out of bounds';
+  return judgeValue(bounds, value, count, `${noun} of ${counted(count, 'value')} is ${stands}`);
 }
+
+const mayShow = ({ table }: Site, column: string): boolean => !!table.declared.showValues?.includes(column);
 
 function aggregate<Summary>(call: string, limit: string, figure: Figure<Summary>): AssertionKind {
   return {
@@ -69,8 +68,8 @@ function aggregate<Summary>(call: string, limit: string, figure: Figure<Summary>
           const { count, value } = figure.measure(summary);
           if (count === 0 || value === undefined)
             return unjudged(count > 0 ? 'too few values' : NO_VALUES, count);
-          const text = figureText(site, column, figure.noun, value, figure.isRowValue);
-          return judgeValue(bounds, value, count, `${text} in ${counted(count, 'value')}`);
+          const isShown = !figure.isRowValue || mayShow(site, column);
+          return judgeFigure(bounds, { noun: figure.noun, value, count, isShown });
         },
       };
     },
@@ -144,17 +143,16 @@ const quantile: AssertionKind = {
       judge(_, sketch) {
         if (sketch.count === 0) return unjudged(NO_VALUES);
         const { value, errorBound } = sketch.quantile(share);
-        const text = figureText(site, column, `P${precise(share * 100)}`, value, true);
-        const error = errorBound > 0 ? ` (±${precise(errorBound)})` : '';
-        const finding = judgeValue(
-          bounds,
+        const noun = `P${precise(share * 100)}`;
+        const finding = judgeFigure(bounds, {
+          noun,
           value,
-          sketch.count,
-          `${text}${error} in ${counted(sketch.count, 'value')}`,
-        );
+          count: sketch.count,
+          isShown: mayShow(site, column),
+        });
         const isClose = holds(bounds, value - errorBound) !== holds(bounds, value + errorBound);
-        const reason = `${finding.reason}${isClose ? '; the limit lies within the error bound' : ''}`;
-        return { ...finding, reason, detail: { errorBound } };
+        const error = `; it may be off by ${precise(errorBound)}${isClose ? ', which reaches the limit' : ''}`;
+        return { ...finding, reason: finding.reason + (errorBound > 0 ? error : ''), detail: { errorBound } };
       },
     };
   },
@@ -172,8 +170,8 @@ export const aggregates = [
     summary: sums,
     measure: (sum) => ({ count: sum.count, value: totalOf(sum) / sum.count }),
   }),
-  aggregate('MIN', '>=0', extreme('least value', -1)),
-  aggregate('MAX', '<10', extreme('greatest value', 1)),
+  aggregate('MIN', '>=0', extreme('minimum', -1)),
+  aggregate('MAX', '<10', extreme('maximum', 1)),
   aggregate('STDDEV', '<=1', {
     noun: 'sample standard deviation',
     summary: (column, site) => columnValues(site.read(column, 'value')),
@@ -183,7 +181,7 @@ export const aggregates = [
     }),
   }),
   aggregate('DISTINCT', '<=3', {
-    noun: 'number of distinct values',
+    noun: 'distinct count',
     summary: (column, site) => keyList([site.read(column, 'key')]),
     measure: (keys) => ({ count: keys.length, value: distinctIn(keys) }),
   }),

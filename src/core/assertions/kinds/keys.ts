@@ -1,6 +1,6 @@
 /** Keys that repeat, conflict or lack a parent. The counting is that of the built-in checks. */
 import type { ClosedWindow } from '../../checks/check.ts';
-import { amount } from '../../checks/wording.ts';
+import { counted } from '../../checks/wording.ts';
 import { suggest } from '../../contract/values.ts';
 import { extendFingerprint, fingerprintText } from '../../fingerprint.ts';
 import { defaultHorizons } from '../../keys/key-history.ts';
@@ -99,8 +99,9 @@ export const dedupResolved: AssertionKind = {
         const rows = summary.rows.view().slice();
         for (let at = 0; at < rows.length; at += 2) extendFingerprint(rows, at, keys[at], keys[at + 1]);
         const { conflicts, copies } = countConflicts(keys, rows, window, withinMs);
-        const what = `rows' keys have differing rows, not counting ${amount(copies)} identical copies`;
-        return { ...judgeShare(allowance, conflicts, keys.length / 2, what), detail: { copies } };
+        const finding = judgeShare(allowance, conflicts, keys.length / 2, 'rows put a key in conflict');
+        const dropped = copies > 0 ? `; ${counted(copies, 'identical row')} dropped` : '';
+        return { ...finding, reason: finding.reason + dropped, detail: { copies } };
       },
     };
     return test;

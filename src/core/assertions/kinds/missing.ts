@@ -94,7 +94,7 @@ export const coverage: AssertionKind = {
 
 function gaps(site: Site, column: string, placeholders: readonly (string | number)[]): SummaryKind<Gaps> {
   const nulls = nullCount(site.read(column, 'presence'));
-  const values = site.cells(column, 'value');
+  const values = site.cells(column, placeholders.length > 0 ? 'value' : 'flag');
   const texts = new Set(placeholders.map(String));
   const numbers = placeholders
     .filter((each) => String(each).trim() !== '')
@@ -157,7 +157,7 @@ export const imputeTagged: AssertionKind = {
     );
     return fields.map((field) => {
       const [flag, method, conditions] = names.map((name) => name.replaceAll('{}', () => field));
-      const isImputed = truthOf(mapText(site.cells(flag, 'value'), flagOf));
+      const isImputed = truthOf(mapText(site.cells(flag, 'flag'), flagOf));
       const isTagged = connective(isFilled(site, method), isFilled(site, conditions), (a, b) => a & b);
       const passes = connective(isImputed, isTagged, (imputed, tagged) =>
         imputed === FALSE || imputed === UNKNOWN ? TRUE : tagged,

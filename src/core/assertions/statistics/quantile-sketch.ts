@@ -3,6 +3,7 @@
  * doubles that share their leading bits. The buckets are as fine as fit, which depends on the values alone,
  * so any order of additions and merges gives the same sketch.
  */
+import { WindowValues } from '../../summaries/values.ts';
 import { between, quantilesOf } from './sample.ts';
 
 export const EXACT_VALUES = 16_384;
@@ -25,7 +26,7 @@ export interface Estimate {
 
 export class QuantileSketch {
   count = 0;
-  private values: number[] = [];
+  private values = new WindowValues();
   private slots: Float64Array | undefined;
   private buckets = 0;
   private level = 0;
@@ -34,12 +35,16 @@ export class QuantileSketch {
 
   add(value: number): void {
     if (this.slots) this.put(value, 1, value, value);
-    else if (this.values.push(value) > EXACT_VALUES) this.rebuild(0);
+    else if (this.count < EXACT_VALUES) this.values.addNumber(value);
+    else {
+      this.rebuild(0);
+      this.put(value, 1, value, value);
+    }
     this.count++;
   }
 
   merge(other: QuantileSketch): void {
-    for (const value of other.values) this.add(value);
+    for (const value of other.values.numbers) this.add(value);
     if (!other.slots) return;
     this.rebuild(Math.max(this.level, other.level));
     this.putAll(other.slots);
@@ -48,7 +53,7 @@ export class QuantileSketch {
 
   quantile(share: number): Estimate {
     const { slots } = this;
-    if (!slots) return { value: quantilesOf(Float64Array.from(this.values), [share])[0] + 0, errorBound: 0 };
+    if (!slots) return { value: quantilesOf(this.values.numbers, [share])[0] + 0, errorBound: 0 };
     const starts: number[] = [];
     for (let at = 0; at < slots.length; at += SLOT) if (slots[at + 1] > 0) starts.push(at);
     starts.sort((a, b) => slots[a + 2] - slots[b + 2]);
@@ -99,9 +104,9 @@ export class QuantileSketch {
     this.highMask = dropped < 32 ? -1 : -1 << (dropped - 32);
     this.slots = new Float64Array(SLOT << SLOT_BITS);
     this.buckets = 0;
-    this.values = [];
+    this.values = new WindowValues();
     if (slots) this.putAll(slots);
-    for (const value of values) this.put(value, 1, value, value);
+    for (const value of values.numbers) this.put(value, 1, value, value);
   }
 }
 
