@@ -14,12 +14,13 @@ import { StartFinder } from '../core/drill/starts.ts';
 import { Survey } from '../core/drill/survey.ts';
 import { Rehearsal } from '../core/drill/trial.ts';
 import { SentinelError } from '../core/errors.ts';
-import { isGrave, lintTable } from '../core/lint/registry.ts';
+import { isGrave } from '../core/lint/registry.ts';
 import type { LintFinding } from '../core/lint/rule.ts';
 import { MANIFEST_SIGNED } from '../core/policy/attestation.ts';
 import { iso } from '../core/time/duration.ts';
 import { DrillColumns } from './drill-columns.ts';
 import { type HistoryOptions, judgeHistory, type OpenHistory, withHistory } from './history.ts';
+import { examine } from './lint.ts';
 import { type HtmlOptions, withReports } from './reports.ts';
 
 const DEFAULT_WINDOWS = 12;
@@ -76,19 +77,19 @@ export async function drill(options: DrillOptions): Promise<DrillResult> {
   const job = async (history: OpenHistory, heard: DrillOptions): Promise<DrillResult> => {
     const { contract, recordings, unread } = history;
     const struck = struckTables(history, options, columns);
-    const conducts = new Map<Table, Conduct>();
+    const conducts = new Map<string, Conduct>();
     const spans = new Map<Table, Span[]>();
     for (const recording of recordings.values()) {
       const { table } = recording;
       const finder = new StartFinder();
-      conducts.set(table, await judgeHistory(history, recording, heard, (played) => finder.add(played)));
+      conducts.set(table.name, await judgeHistory(history, recording, heard, (played) => finder.add(played)));
       if (!table.static) spans.set(table, finder.choose(table.grid, windows));
     }
     const drilled: Omit<DrilledTable, 'silent'>[] = [];
     for (const [table, rehearsals] of rehearse(history, struck, spans))
       drilled.push(await drillTable(history, table, rehearsals, accidents, columns, options));
 
-    const findings = [...conducts].flatMap(([table, conduct]) => lintTable({ contract, table, conduct }));
+    const findings = examine(contract, conducts).findings.filter(({ table }) => recordings.has(table));
     const rows = drilled.flatMap((table) => table.accidents);
     const isWhole = !options.tables && !options.accidents && !options.columns;
     const tables = drilled.map((each) => {
@@ -205,14 +206,13 @@ async function drillTable(
   }
   const { grid } = table;
   const windows = grid.indexOf(rehearsals[0].span.toMs) - grid.indexOf(rehearsals[0].span.fromMs);
-  const asked = options.columns?.filter((column) =>
-    hasColumn(columns.available.get(table.name) ?? [], column),
-  );
+  const available = columns.available.get(table.name) ?? [];
+  const asked = options.columns?.filter((column) => hasColumn(available, column));
   const skipped: DrilledTable['skipped'] = [];
   const injections = names.flatMap((name) => {
     const accident = ACCIDENTS[name];
     const why = whyNot(accident, table);
-    const planned = why ? [] : accident.plan({ table, survey, windows, columns: asked });
+    const planned = why ? [] : accident.plan({ table, survey, windows, available, columns: asked });
     if (planned.length === 0)
       skipped.push({
         accident: name,

@@ -35,7 +35,7 @@ export async function lint(options: LintOptions): Promise<LintResult> {
   });
 }
 
-function examine(contract: Contract, conducts: ReadonlyMap<string, Conduct>): LintResult {
+export function examine(contract: Contract, conducts: ReadonlyMap<string, Conduct>): LintResult {
   const tables = [...contract.tables.values()];
   const findings = tables.flatMap((table) =>
     lintTable({

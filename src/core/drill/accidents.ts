@@ -1,4 +1,5 @@
 /** The accidents that producers have, which sources can have them, and the sizes that a drill tries. */
+import { hasColumn } from '../contract/contract.ts';
 import type { SourceKind } from '../contract/pipeline.ts';
 import type { Table } from '../contract/table.ts';
 import {
@@ -24,6 +25,8 @@ export interface Ground {
   readonly survey: Survey;
   /** How many windows an accident lasts. */
   readonly windows: number;
+  /** The columns that its rows have. A card may name others. */
+  readonly available: readonly string[];
   /** Those that the user asked for, instead of the drill's own choice. */
   readonly columns: readonly string[] | undefined;
 }
@@ -67,7 +70,8 @@ function inEach(
     columnsOf(ground).map((column) => sized(sizes, (size) => damageOf(column, size, ground), column));
 }
 
-const named = ({ table, columns }: Ground): readonly string[] => columns ?? namedColumns(table);
+const named = ({ table, available, columns }: Ground): readonly string[] =>
+  columns ?? namedColumns(table).filter((column) => available.length === 0 || hasColumn(available, column));
 
 const measures = ({ table, survey, columns }: Ground): string[] =>
   columns
