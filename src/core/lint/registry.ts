@@ -7,7 +7,7 @@ import { ownReference, rowCount } from './references.ts';
 import type { LintFinding, LintRule, Subject } from './rule.ts';
 import { noTolerance, tolerance } from './tolerance.ts';
 
-/** Each rule by its name. Of two findings of one kind about one check, the earlier rule's is kept. */
+/** Each rule by its name. Of two findings that say the same of one check, the earlier rule's is kept. */
 const LINT_RULES: Record<string, LintRule> = {
   tolerance,
   'no-tolerance': noTolerance,
@@ -35,6 +35,8 @@ export function lintTable(subject: Subject): LintFinding[] {
     }),
   );
   const alike = (a: LintFinding, b: LintFinding): boolean =>
-    a.kind === b.kind && a.check === b.check && a.column === b.column;
+    (a.kind === b.kind || (a.kind === 'not-enforced' && b.kind === 'never-fires')) &&
+    a.check === b.check &&
+    a.column === b.column;
   return all.filter((finding) => all.find((other) => alike(other, finding))?.rule === finding.rule);
 }
