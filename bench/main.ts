@@ -5,6 +5,7 @@ import { assertions } from './assertions.ts';
 import { Bench } from './bench.ts';
 import { contest } from './contest.ts';
 import { CONTESTS } from './contests.ts';
+import { dashboard } from './dashboard.ts';
 import { dailySeeds, demo } from './demo.ts';
 import { formats } from './formats.ts';
 import { init } from './init.ts';
@@ -78,6 +79,8 @@ const SECTIONS: Record<string, () => Promise<void> | void> = {
     const { bus, brokers } = await bench.kafka();
     await takeover(bus, brokers, scratch, rows);
   },
+  dashboard: () => dashboard(scratch, 30, runs),
+  'long-dashboard': () => dashboard(scratch, 120, runs),
   'long-demo': () => demo(60),
   'daily-seeds': dailySeeds,
 };

@@ -58,10 +58,13 @@ function checkInstall(home, source) {
   run(home, 'npm', ['install', '--prefer-offline', '--no-audit', source, nodeTypes]);
 
   const sentinel = join(home, 'node_modules/.bin/sentinel');
-  const lines = run(home, sentinel, ['demo', '--days', '2', '--json'], [0, 1]).trim().split('\n');
+  const lines = run(home, sentinel, ['demo', '--days', '2', '--json', '--html', 'demo.html'], [0, 1])
+    .trim()
+    .split('\n');
   const { type, tableWindows, tieOut } = JSON.parse(lines[lines.length - 1]);
   assert.equal(type, 'scorecard');
   assert.ok(tableWindows > 0 && tieOut.rows > 0);
+  assert.match(readFileSync(join(home, 'demo.html'), 'utf8'), /<script>.*Fever chart/s);
 
   run(home, join(ROOT, 'node_modules/.bin/tsc'), ['-p', '.']);
   assert.deepEqual(JSON.parse(run(home, process.execPath, ['consumer.js'])), [['CRITICAL'], true]);
@@ -73,7 +76,9 @@ try {
   const sources = { pack: join(scratch, tarball), git: `git+${pathToFileURL(join(ROOT, '.git'))}` };
   for (const [name, source] of Object.entries(sources)) {
     checkInstall(join(scratch, name), source);
-    console.log(`Installed from ${name}: the demo runs, and the library type-checks and runs.`);
+    console.log(
+      `Installed from ${name}: the demo runs and writes its report, and the library type-checks and runs.`,
+    );
   }
 } finally {
   rmSync(scratch, { recursive: true, force: true });

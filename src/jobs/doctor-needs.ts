@@ -31,6 +31,7 @@ const USES = [
   'pager',
   'silence',
   'digest',
+  'serve',
   'produce',
   'backtest',
   'drill',
@@ -150,6 +151,11 @@ function needsOf(contract: Contract): Record<Use, Grant[]> {
     ],
     silence: topics([silences], 'Read', 'Write'),
     digest,
+    serve: [
+      ...digest,
+      ...topics([alert, heartbeats, silences], 'Read'),
+      ...groups([checker.group(contract)], 'Describe'),
+    ],
     produce: [
       ...topics(inputs(tables), 'Write'),
       ...topics(inputs(tables.filter(({ schedule }) => schedule)), 'DescribeConfigs'),

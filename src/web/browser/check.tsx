@@ -1,12 +1,14 @@
 /** One check: what it said of the chosen window, its thresholds in print, and its history. */
 
-import { figure, percent } from '../../core/checks/wording.ts';
+import { percent } from '../../core/checks/wording.ts';
 import type { BucketChart, CheckResult } from '../../core/events.ts';
 import type { Period } from '../model.ts';
 import { checkTitle } from '../titles.ts';
-import { Badge, Fact, Grid, Icon } from './parts.tsx';
+import { Badge, Fact, Grid } from './parts.tsx';
 import { ValueChart } from './value-chart.tsx';
 import { valueText } from './words.ts';
+
+const EDGE = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 6 });
 
 export interface Sighting {
   period: Period;
@@ -25,8 +27,8 @@ export function CheckPanel({ result, history, stretch, atMs, choose }: Props) {
   const { check, outcome, reason, value, reference, bands, buckets, warmup, severity, segments } = result;
   const text = (number: number | null): string => valueText(check, number);
   const outside = ([low, high]: number[]): string =>
-    low === 0 ? `above ${text(high)}` : `outside ${text(low)} to ${text(high)}`;
-  const hasValues = history.some((each) => each.result.value !== null);
+    low === 0 ? `> ${text(high)}` : `< ${text(low)}, > ${text(high)}`;
+  const isFlat = history.every((each) => !each.result.value && !each.result.bands);
   return (
     <section class="panel check" aria-label={checkTitle(result)}>
       <header>
@@ -37,10 +39,10 @@ export function CheckPanel({ result, history, stretch, atMs, choose }: Props) {
         {reason}
         {warmup && ` (learning: ${warmup.have} of ${warmup.need} ${warmup.unit})`}
       </p>
-      {stretch && hasValues && (
+      {stretch && !isFlat && (
         <ValueChart check={check} history={history} stretch={stretch} atMs={atMs} choose={choose} />
       )}
-      <dl class="facts inline keys">
+      <dl class="keys" hidden={isFlat}>
         <Fact
           label={
             <>
@@ -68,8 +70,7 @@ export function CheckPanel({ result, history, stretch, atMs, choose }: Props) {
               key={level}
               label={
                 <>
-                  <i class={`key ${level}`} />
-                  <Icon level={level} /> {level.toUpperCase()}
+                  <i class={`key ${level}`} /> {level.toUpperCase()}
                 </>
               }
             >
@@ -94,8 +95,7 @@ export function CheckPanel({ result, history, stretch, atMs, choose }: Props) {
 }
 
 function Buckets({ chart: { edges, categories, reference, current } }: { chart: BucketChart }) {
-  const edge = (at: number): string =>
-    Math.abs(edges[at]) >= 1000 ? figure(edges[at]) : String(Number(edges[at].toPrecision(5)));
+  const edge = (at: number): string => EDGE.format(edges[at]);
   const ranges =
     edges.length === 0
       ? []

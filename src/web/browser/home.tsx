@@ -1,8 +1,9 @@
 /** One screen for someone just woken: what broke, since when, what it affects, and what to run. */
 import { useState } from 'preact/hooks';
 import { counted } from '../../core/checks/wording.ts';
+import { sinceMsOf } from '../incident-log.ts';
 import { FeverChart } from './fever.tsx';
-import { IncidentCard, IncidentList } from './incidents.tsx';
+import { IncidentCard, IncidentList, levelOf } from './incidents.tsx';
 import { Icon, type Level, Panel } from './parts.tsx';
 import { linkTo, type Place, stretchOf } from './place.ts';
 import { isConsumer, isQuarantined, type Scene, useScene } from './scene.ts';
@@ -20,8 +21,18 @@ export function HomeView({ place }: { place: Place }) {
   const shown = tables
     .filter(({ name, owner }) => `${name} ${owner ?? ''}`.toLowerCase().includes(filter.trim().toLowerCase()))
     .sort((a, b) => URGENCY.indexOf(a.status) - URGENCY.indexOf(b.status));
-  const cards = open.slice(0, SHOWN_CARDS);
-  const others = incidents.slice(cards.length, cards.length + SHOWN_INCIDENTS);
+  const featured = [...new Set(open.map(({ table }) => table))].slice(0, SHOWN_CARDS);
+  // A halt leads its card, and otherwise the incident that began it all.
+  const cards = featured.map((name) =>
+    open
+      .filter(({ table }) => table === name)
+      .sort((a, b) => +(levelOf(b) === 'HALTED') - +(levelOf(a) === 'HALTED') || sinceMsOf(a) - sinceMsOf(b)),
+  );
+  const unfeatured = open.filter(({ table }) => !featured.includes(table));
+  const others = (unfeatured.length > 0 ? unfeatured : incidents.slice(open.length)).slice(
+    0,
+    SHOWN_INCIDENTS,
+  );
   const search = tables.length >= FILTER_FROM && (
     <input
       type="search"
@@ -33,12 +44,10 @@ export function HomeView({ place }: { place: Place }) {
   );
   const list = others.length > 0 && (
     <Panel
-      title={cards.length > 0 ? 'Other incidents' : 'Latest incidents'}
+      title={unfeatured.length > 0 ? 'Also open' : 'Earlier incidents'}
       aside={<a href={linkTo({ view: 'incidents' })}>All {incidents.length}</a>}
     >
-      <IncidentList
-        incidents={open.length > cards.length ? others.filter(({ resolved }) => !resolved) : others}
-      />
+      <IncidentList incidents={others} />
     </Panel>
   );
   return (
@@ -54,10 +63,10 @@ export function HomeView({ place }: { place: Place }) {
           )}
         </p>
       </div>
-      {cards.map((incident) => (
-        <IncidentCard key={incident.id} incident={incident} />
+      {cards.map(([incident, ...alongside]) => (
+        <IncidentCard key={incident.id} incident={incident} alongside={alongside} />
       ))}
-      {open.length > cards.length && list}
+      {unfeatured.length > 0 && list}
       <FeverChart
         title="Fever chart"
         tables={shown}
@@ -65,7 +74,7 @@ export function HomeView({ place }: { place: Place }) {
         stretch={stretchOf(tables, place, !!report)}
         extra={search}
       />
-      {open.length === cards.length && list}
+      {unfeatured.length === 0 && list}
     </>
   );
 }
@@ -94,7 +103,9 @@ function headlineOf({ tables, open, incidents, live, report, graph, tainted }: S
   if (open.length > 0)
     return say(
       'critical',
-      broken.length === 1 ? `${broken[0].name} is quarantined` : `${broken.length} tables are quarantined`,
+      broken.length === 1
+        ? `${broken[0].name} is ${levelOf(open[0]) === 'HALTED' ? 'halted' : 'quarantined'}`
+        : `${broken.length} tables are quarantined`,
     );
   if (live && !live.ready) return say(null, 'Reading the verdicts…');
   if (count(null) === tables.length) return say(null, 'No verdicts yet');

@@ -1,19 +1,15 @@
 import { useState } from 'preact/hooks';
 import { counted } from '../../core/checks/wording.ts';
-import type { Alert } from '../../core/events.ts';
-import { sinceMsOf } from '../incident-log.ts';
-import type { IncidentView, TableView } from '../model.ts';
-import { lastWindow } from '../strips.ts';
+import { HOUR_MS } from '../../core/time/zone.ts';
+import type { IncidentView } from '../model.ts';
 import { checkTitle } from '../titles.ts';
 import { DecideButton } from './decide.tsx';
-import { Trusted } from './lineage.tsx';
-import { Badge, Code, Fact, type Level, Offsets, Panel, TableLink, useFirst } from './parts.tsx';
+import { Particulars } from './particulars.tsx';
+import { Badge, type Level, Panel, useFirst } from './parts.tsx';
 import { linkTo } from './place.ts';
 import { useScene } from './scene.ts';
-import { lasted } from './words.ts';
 
 const LISTED = 50;
-const NAMED_DOWNSTREAM = 6;
 
 export function IncidentsView() {
   const { open, incidents } = useScene();
@@ -35,40 +31,48 @@ export function IncidentsView() {
   );
 }
 
-function levelOf({ alerts, resolved }: IncidentView): Level {
+export function levelOf({ alerts, resolved }: IncidentView): Level {
   return resolved ? 'resolved' : alerts.some(({ severity }) => severity === 'S3') ? 'HALTED' : 'CRITICAL';
 }
 
-export function IncidentCard({ incident }: { incident: IncidentView }) {
-  const { byName } = useScene();
-  const [opening] = incident.alerts;
+/** `alongside` are the table's other open incidents, which mostly share its cause and always its remedy. */
+export function IncidentCard({
+  incident,
+  alongside = [],
+}: {
+  incident: IncidentView;
+  alongside?: readonly IncidentView[];
+}) {
+  const all = [incident, ...alongside];
   const level = levelOf(incident);
-  const title = `${incident.table}: ${checkTitle(opening)}`;
+  const title = `${incident.table}: ${all.map(({ alerts }) => checkTitle(alerts[0])).join(', ')}`;
   return (
     <article class="panel incident" aria-label={title}>
-      <header>
-        <h2>
-          <Badge level={level} /> {title}
-        </h2>
-        <div class="controls">
-          <a class="button" href={evidenceLink(incident, byName.get(incident.table))}>
-            See the evidence
-          </a>
-          {level === 'CRITICAL' && <DecideButton label="Clear quarantine…" ask={{ table: incident.table }} />}
-        </div>
-      </header>
-      <p class="reason">{opening.reason}</p>
-      <Particulars incident={incident} />
+      <h2>
+        <Badge level={level} /> {title}
+      </h2>
+      <div class="story">
+        {all.map(({ id, alerts: [opening] }) => (
+          <p key={id} class="reason">
+            {opening.reason}
+          </p>
+        ))}
+        <Particulars incident={incident} />
+      </div>
+      <div class="controls">
+        <a class="button" href={evidenceLink(incident)}>
+          See the evidence
+        </a>
+        {level === 'CRITICAL' && <DecideButton label="Clear quarantine…" ask={{ table: incident.table }} />}
+      </div>
     </article>
   );
 }
 
-function evidenceLink(incident: IncidentView, table: TableView | undefined): string {
-  return linkTo({
-    view: 'table',
-    table: incident.table,
-    at: table?.static ? undefined : sinceMsOf(incident),
-  });
+function evidenceLink({ table, alerts: [{ start, end }] }: IncidentView): string {
+  const [at, lengthMs] = [Date.parse(start), Date.parse(end) - Date.parse(start)];
+  if (lengthMs === 0) return linkTo({ view: 'table', table });
+  return linkTo({ view: 'table', table, span: lengthMs < HOUR_MS ? '24h' : undefined, at });
 }
 
 export function IncidentList({ incidents }: { incidents: readonly IncidentView[] }) {
@@ -101,101 +105,11 @@ function IncidentLine({ incident }: { incident: IncidentView }) {
       {isOpen && (
         <div class="inside">
           <p>
-            {opening.reason} <a href={evidenceLink(incident, table)}>See the evidence</a>
+            {opening.reason} <a href={evidenceLink(incident)}>See the evidence</a>
           </p>
           <Particulars incident={incident} />
         </div>
       )}
     </details>
-  );
-}
-
-function Particulars({ incident }: { incident: IncidentView }) {
-  const { clock, byName } = useScene();
-  const { alerts, resolved, commands } = incident;
-  const [opening, ...later] = alerts;
-  const table = byName.get(incident.table);
-  const newest = lastWindow(table?.pages.at(-1)?.strips ?? []);
-  const untilMs = resolved ? Date.parse(resolved.at) : Math.max(newest?.endMs ?? 0, Date.parse(opening.at));
-  const lengthMs = untilMs - sinceMsOf(incident);
-  return (
-    <dl class="facts">
-      {!table?.static && (
-        <Fact label="Since">
-          <strong>{clock.moment(opening.start)}</strong>
-          {lengthMs > 0 && ` (${lasted(lengthMs)}${resolved ? '' : ' so far'})`}
-          {opening.owner && <span class="muted"> · owned by {opening.owner}</span>}
-        </Fact>
-      )}
-      {later.map((alert) => (
-        <Fact key={alert.id} label="Then">
-          <TableLink table={alert.table} at={Date.parse(alert.start)}>
-            {checkTitle(alert)}
-          </TableLink>
-          : {alert.reason}
-        </Fact>
-      ))}
-      {resolved && <Fact label="Ended">{resolved.resolution}</Fact>}
-      {table && <Effects table={table} isOpen={!resolved} />}
-      <Whereabouts alert={opening} />
-      {commands.map(([label, command]) => (
-        <Fact key={label} label={label}>
-          <Code label={label} text={command} />
-        </Fact>
-      ))}
-    </dl>
-  );
-}
-
-function Effects({ table, isOpen }: { table: TableView; isOpen: boolean }) {
-  const { graph, live } = useScene();
-  const reached = graph.downstream(table.name);
-  const left = reached.length - NAMED_DOWNSTREAM;
-  const held = table.gate?.windows.reduce((sum, { rows }) => sum + rows, 0) ?? 0;
-  const rows = table.cleanTopic ? (
-    <>
-      <a href={linkTo({ view: 'held' })}>{counted(held, 'row')}</a> held back from {table.cleanTopic}.
-    </>
-  ) : (
-    'It has no gate, so its readers get its rows as they come.'
-  );
-  return (
-    <>
-      {(reached.length > 0 || (live && isOpen)) && (
-        <Fact label={isOpen ? 'Affects' : 'Affected'}>
-          {reached.slice(0, NAMED_DOWNSTREAM).map(({ name, kind }) => (
-            <a key={name} class="chip" title={kind} href={linkTo({ view: 'lineage' })}>
-              {name}
-            </a>
-          ))}
-          {left > 0 && `and ${left} more. `}
-          {live && isOpen && rows}
-        </Fact>
-      )}
-      {isOpen && !table.static && (
-        <Fact label="Last trusted">
-          <Trusted table={table} />
-        </Fact>
-      )}
-    </>
-  );
-}
-
-function Whereabouts({ alert: { offsets, segments, partitions, examples, related } }: { alert: Alert }) {
-  return (
-    <>
-      {related && <Fact label="Also broke">{related.map(checkTitle).join(', ')}</Fact>}
-      {segments && <Fact label="Segments">{segments.join('; ')}</Fact>}
-      <Fact label="Offsets">
-        <Offsets ranges={offsets} />
-        {partitions && <span class="muted"> · the fault is in partition {partitions.join(', ')}</span>}
-        {examples && (
-          <span class="muted">
-            {' · for example '}
-            <code>{examples.map(({ partition, offset }) => `${partition}:${offset}`).join(' ')}</code>
-          </span>
-        )}
-      </Fact>
-    </>
   );
 }

@@ -1,6 +1,10 @@
 import 'uplot/dist/uPlot.min.css';
 import './styles/base.css';
-import './styles/views.css';
+import './styles/parts.css';
+import './styles/incidents.css';
+import './styles/fever.css';
+import './styles/charts.css';
+import './styles/phone.css';
 import { render } from 'preact';
 import { App } from './app.tsx';
 import { takeTokenFromAddress } from './source.ts';

@@ -15,6 +15,8 @@ const SHAPES: Record<string, string> = {
   quarantined: 'M2 1h3v10H2ZM7 1h3v10H7Z',
   unknown: 'M6 1a5 5 0 1 0 0 10A5 5 0 0 0 6 1Zm0 1.5a3.5 3.5 0 1 1 0 7 3.5 3.5 0 0 1 0-7Z',
 };
+/** Shorter words of a command are not broken at their hyphens. */
+const LONGEST_WORD = 28;
 const TONES: Record<string, string> = { halted: 'critical', resolved: 'ok', unjudged: 'unknown' };
 
 function toneOf(level: Level): string {
@@ -85,7 +87,13 @@ export function Code({ label, text }: { label: string; text: string }) {
   };
   return (
     <div class="code">
-      <code ref={code}>{text}</code>
+      <code ref={code}>
+        {text
+          .split(/(\s+)/)
+          .map((word, at) =>
+            at % 2 === 0 && word.length < LONGEST_WORD ? <span key={at}>{word}</span> : word,
+          )}
+      </code>
       <button type="button" aria-label={`Copy: ${label}`} onClick={copy} onBlur={() => setCopied(false)}>
         {copied ? 'Copied' : 'Copy'}
       </button>

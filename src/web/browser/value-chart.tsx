@@ -2,15 +2,17 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import UPlot from 'uplot';
 import type { Bands, CheckResult } from '../../core/events.ts';
+import { SECOND_MS } from '../../core/time/zone.ts';
 import type { Period } from '../model.ts';
 import type { Sighting } from './check.tsx';
 import { useScene } from './scene.ts';
-import { type Clock, valueText } from './words.ts';
+import { type Clock, TICK_STEPS, valueText } from './words.ts';
 
 const HEIGHT = 170;
 const TICK_PIXELS = 62;
 /** Thresholds further than this many times the data's reach would flatten the line. They are still printed. */
 const THRESHOLD_REACH = 4;
+const ROUND_SECONDS = [1, 5, 15, ...TICK_STEPS.map((stepMs) => stepMs / SECOND_MS)];
 const DARK = matchMedia('(prefers-color-scheme: dark)');
 
 interface Props {
@@ -138,7 +140,7 @@ function optionsOf(
   ];
   const axis = {
     stroke: colour('muted'),
-    font: '11px system-ui, sans-serif',
+    font: `11px ${getComputedStyle(document.body).fontFamily}`,
     ticks: { show: false },
     grid: { stroke: colour('rule'), width: 1 },
   };
@@ -160,6 +162,7 @@ function optionsOf(
         ...axis,
         size: 60,
         space: 28,
+        ...(check === 'freshness' && { incrs: ROUND_SECONDS }),
         values: (_, splits) => splits.map((value) => valueText(check, Number(value.toPrecision(10)))),
       },
     ],

@@ -6,7 +6,7 @@ import type { Period } from '../model.ts';
 
 const RATES = ['nulls', 'duplicates', 'orphans', 'readable'];
 const MOST_TICKS = 8;
-const TICK_STEPS = [
+export const TICK_STEPS = [
   ...[1, 5, 15, 30].map((minutes) => minutes * MINUTE_MS),
   ...[1, 2, 3, 6, 12].map((hours) => hours * HOUR_MS),
   ...[1, 2, 4, 7, 14, 28, 56, 91, 182, 364].map((days) => days * DAY_MS),
