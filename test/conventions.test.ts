@@ -9,7 +9,7 @@ const LAYERS = [
   ['src/bus/'],
   ['src/runtime/'],
   ['src/lineage/'],
-  ['src/sinks/'],
+  ['src/sinks/', 'src/mesh/'],
   ['src/web/'],
   ['producers/', 'consumers/'],
   ['src/jobs/'],
