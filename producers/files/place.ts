@@ -76,7 +76,7 @@ export class Place {
     }
     // Text must keep its spelling, as a key must.
     place.isKey ||= as === 'key' || as === 'text';
-    place.isValue ||= as === 'value';
+    place.isValue ||= as === 'value' || as === 'instant';
     place.isTime ||= as === 'time';
     return place;
   }

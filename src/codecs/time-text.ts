@@ -63,6 +63,17 @@ export function usualTimeAt(bytes: Buffer, from: number, to: number, zone: Zone)
   return Number.isInteger(number) && number >= 1e9 ? epochFromNumber(number) : Number.NaN;
 }
 
+/** ISO 8601 alone, keeping the fraction of a millisecond. */
+export function instantAt(bytes: Buffer, from: number, to: number, zone: Zone): number {
+  const epochMs = isoAt(bytes, from, to, zone);
+  if (bytes[from + 19] !== 0x2e) return epochMs;
+  let end = from + 20;
+  while (end < to && (bytes[end] - 48) >>> 0 <= 9) end++;
+  let fraction = 0;
+  while (--end >= from + 23) fraction = (fraction + bytes[end] - 48) / 10;
+  return epochMs + fraction;
+}
+
 function twoDigits(bytes: Buffer, at: number): number {
   const tens = bytes[at] - 48;
   const ones = bytes[at + 1] - 48;

@@ -7,9 +7,10 @@
  * - `value`: a number, or a category label.
  * - `text`: as `value`, but text is always a label, so "1.50" and a CSV's 007 keep their spelling.
  * - `flag`: as `value`, but all text too long to spell a boolean is one label, and is never decoded.
+ * - `instant`: as `value`, but an ISO 8601 time is TIME_TEXT.
  * - `time`: epoch milliseconds in `numbers`; NaN when missing or unreadable.
  */
-export type Reading = 'presence' | 'key' | 'value' | 'text' | 'flag' | 'time';
+export type Reading = 'presence' | 'key' | 'value' | 'text' | 'flag' | 'instant' | 'time';
 
 export interface ColumnRequest {
   /** A field name; dots reach into nested records and maps. */
@@ -32,6 +33,8 @@ export const PRESENT = 1;
 export const LABEL = 2;
 /** Under `value` only: typed as text, but spelled exactly like a decimal number, which is in `numbers`. */
 export const NUMERIC_TEXT = 3;
+/** Under `instant` only: `numbers` holds its epoch milliseconds, with their fraction. */
+export const TIME_TEXT = 5;
 
 export const DECODED = 0;
 export const UNDECODABLE = 1;

@@ -42,7 +42,7 @@ function put(vector, row, reading, cell) {
   if (reading === 'time') vector.numbers[row] = isNull || isText ? Number.NaN : cell;
   if (isNull) return;
   if (reading === 'key') (isText ? fingerprintText : fingerprintNumber)(cell, vector.keys, row * 2);
-  if (reading !== 'value' && reading !== 'text') return;
+  if (!['value', 'text', 'flag', 'instant'].includes(reading)) return;
   if (isText) vector.kinds[row] = rows.LABEL;
   if (isText && !vector.labels.includes(cell)) vector.labels.push(cell);
   vector.numbers[row] = isText ? vector.labels.indexOf(cell) : cell;

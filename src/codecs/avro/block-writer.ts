@@ -24,9 +24,11 @@ export type ValueColumn = ColumnBase & {
   readonly dictionary: Labels;
   /** Set for the `text` reading. */
   readonly keepsText?: boolean;
+  /** Set for the `instant` reading. */
+  readonly readsTimes?: boolean;
 };
 export type Column =
-  ValueColumn | (ColumnBase & { readonly as: Exclude<Reading, 'value' | 'text' | 'flag'> });
+  ValueColumn | (ColumnBase & { readonly as: Extract<Reading, 'presence' | 'key' | 'time'> });
 
 /** Undoes what a row has stored. */
 export function clearEntry(column: Column, row: number): void {
@@ -53,9 +55,9 @@ export class BlockWriter {
     this.columns = plan.columns.map(({ column: path, as }, index) => {
       const vector = this.block.vectors[index];
       const base = { ...vector, path, zone };
-      if (as !== 'value' && as !== 'text' && as !== 'flag') return { ...base, as };
+      if (as === 'presence' || as === 'key' || as === 'time') return { ...base, as };
       const dictionary = as === 'flag' ? new FlagLabels(vector.labels) : new Labels(vector.labels);
-      return { ...base, as: 'value', dictionary, keepsText: as === 'text' };
+      return { ...base, as: 'value', dictionary, keepsText: as === 'text', readsTimes: as === 'instant' };
     });
     this.reset(this.block.offsets.length);
   }

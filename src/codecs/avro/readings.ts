@@ -5,10 +5,10 @@ import {
   fingerprintNumber,
   fingerprintUtf8,
 } from '../../core/fingerprint.ts';
-import { LABEL, NUMERIC_TEXT, PRESENT } from '../../core/rows.ts';
+import { LABEL, NUMERIC_TEXT, PRESENT, TIME_TEXT } from '../../core/rows.ts';
 import { DAY_MS, type Zone } from '../../core/time/zone.ts';
 import { plainDecimal } from '../plain-decimal.ts';
-import { epochFromNumber, timeAt } from '../time-text.ts';
+import { epochFromNumber, instantAt, timeAt } from '../time-text.ts';
 import { type Column, clearEntry, type ValueColumn } from './block-writer.ts';
 import { decimalNumber, fingerprintDecimal } from './decimal.ts';
 import { type AvroType, LIMITS, type Logical, UNITS_PER_MS } from './model.ts';
@@ -176,8 +176,13 @@ function variableDecimalStore(column: Column): Store {
 }
 
 function stringStore(column: Column): Store {
-  const store = textStore(column);
-  if (column.as !== 'value' || column.keepsText) return store;
+  const asText = textStore(column);
+  if (column.as !== 'value' || column.keepsText) return asText;
+  const store: Store = !column.readsTimes
+    ? asText
+    : (bytes, from, to, row) => {
+        if (!storeInstant(column, bytes, from, to, row)) asText(bytes, from, to, row);
+      };
   const { kinds, numbers } = column;
   return (bytes, from, to, row) => {
     const number = plainDecimal(bytes, from, to);
@@ -185,6 +190,20 @@ function stringStore(column: Column): Store {
     kinds[row] = NUMERIC_TEXT;
     numbers[row] = number;
   };
+}
+
+/** False if the text is no ISO 8601 time. */
+export function storeInstant(
+  { kinds, numbers, zone }: Column,
+  bytes: Buffer,
+  from: number,
+  to: number,
+  row: number,
+): boolean {
+  numbers[row] = instantAt(bytes, from, to, zone);
+  if (Number.isNaN(numbers[row])) return false;
+  kinds[row] = TIME_TEXT;
+  return true;
 }
 
 function textStore(column: Column): Store {

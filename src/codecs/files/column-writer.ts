@@ -8,6 +8,7 @@ import {
 import { LABEL, NUMERIC_TEXT, PRESENT } from '../../core/rows.ts';
 import { ascii, toAscii } from '../ascii.ts';
 import type { Column, ValueColumn } from '../avro/block-writer.ts';
+import { storeInstant } from '../avro/readings.ts';
 import { plainDecimal } from '../plain-decimal.ts';
 import { cellText, nullTest } from './cells.ts';
 import type { Cell, FileOptions, RowCursor, RowSource } from './source.ts';
@@ -110,7 +111,8 @@ class CellWriter implements ColumnWriter {
 
   private writeSpanValue(span: Span, found: number, at: number): boolean {
     const { bytes, from, to } = span;
-    const { dictionary, keepsText } = this.column as ValueColumn;
+    const { dictionary, keepsText, readsTimes } = this.column as ValueColumn;
+    if (readsTimes && found === TEXT && storeInstant(this.column, bytes, from, to, at)) return true;
     if (found === TEXT && (keepsText || span.isWord())) {
       this.kinds[at] = LABEL;
       this.numbers[at] = dictionary.ofUtf8(bytes, from, to, at);
@@ -132,7 +134,9 @@ class CellWriter implements ColumnWriter {
     else fingerprintText(cellText(cell), this.keys, at * 2);
   }
 
-  private writeValue({ dictionary, keepsText }: ValueColumn, cell: Cell, at: number, line: number): void {
+  private writeValue(column: ValueColumn, cell: Cell, at: number, line: number): void {
+    const { dictionary, keepsText, readsTimes } = column;
+    if (readsTimes && typeof cell === 'string' && storeInstant(column, ascii, 0, toAscii(cell), at)) return;
     let number = typeof cell === 'number' || typeof cell === 'bigint' ? Number(cell) : Number.NaN;
     if (typeof cell === 'string' && !keepsText && !this.words.has(cell)) {
       if (this.isUntyped) number = this.spelling.number(cell, line);

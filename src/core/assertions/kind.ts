@@ -18,7 +18,7 @@ export interface Site {
 /** A check, less what all assertions share. A failure's outcome is `warn`; the severity is applied later. */
 export type Test<Summary = unknown, State = unknown> = Pick<
   Check<Summary, State>,
-  'column' | 'family' | 'referenceDays' | 'summary' | 'judge' | 'accept'
+  'column' | 'family' | 'parent' | 'referenceDays' | 'summary' | 'judge' | 'accept'
 > &
   Partial<Pick<Check<Summary, State>, 'identity' | 'createState'>>;
 

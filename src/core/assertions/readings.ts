@@ -1,8 +1,7 @@
 /** Columns read as measurements: in a unit, as instants, or grouped by a key. */
-import { createCells, INVALID, isNumber, type Operand } from '../expression/cells.ts';
+import { createCells, isNumber, type Operand } from '../expression/cells.ts';
 import { extendFingerprint } from '../fingerprint.ts';
-import { LABEL, NULL, PRESENT, type RowBlock, type RowShape } from '../rows.ts';
-import type { Zone } from '../time/zone.ts';
+import { LABEL, NULL, type RowBlock, type RowShape, TIME_TEXT } from '../rows.ts';
 import { own } from './declarations.ts';
 import type { Site } from './kind.ts';
 import { conversion } from './units.ts';
@@ -45,32 +44,22 @@ export function measured(site: Site, column: string, unit: string): (block: RowB
   };
 }
 
-const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d)?)(\.\d+)? ?(Z|[+-]\d\d(?::?\d\d)?)?)?$/i;
-
-/** Unlike the `time` reading, it keeps fractions of a millisecond. */
-function isoMs(text: string, zone: Zone): number {
-  const [, day, clock = '00:00', fraction = '0', offset] = ISO_TIME.exec(text) ?? [];
-  const wholeMs = Date.parse(`${day}T${clock}${offset?.length === 3 ? `${offset}:00` : (offset ?? 'Z')}`);
-  if (!day || Number.isNaN(wholeMs)) return Number.NaN;
-  return (offset ? wholeMs : zone.toEpoch(wholeMs)) + Number(fraction) * 1000;
-}
-
-/** Numbers as they are, and times written as text in epoch milliseconds. Other text is INVALID. */
+/** Numbers as they are, and times written as text as TIME_TEXT. Other text stays a label. */
 export function instants(site: Site, column: string): Operand {
-  const values = site.cells(column, 'value');
+  const values = site.cells(column, 'instant');
+  if (column !== site.table.declared.time) return values;
   // The table's time column may be in any spelling that the scanners know.
-  const times = column === site.table.declared.time ? site.cells(column, 'time') : undefined;
+  const times = site.cells(column, 'time');
   const out = createCells();
   return (selected) => {
     const cells = values(selected);
-    const { kinds, numbers, labels } = cells;
-    if (labels.length === 0) return cells;
+    if (cells.labels.length === 0) return cells;
+    const { numbers: epochMs } = times(selected);
     for (let at = selected.from; at < selected.to; at++) {
       const row = selected.rows[at];
-      let number = kinds[row] === LABEL ? isoMs(labels[numbers[row]], site.table.zone) : numbers[row];
-      if (times && Number.isNaN(number)) number = times(selected).numbers[row];
-      out.numbers[row] = number;
-      out.kinds[row] = kinds[row] !== LABEL ? kinds[row] : Number.isNaN(number) ? INVALID : PRESENT;
+      const isTime = cells.kinds[row] === LABEL && !Number.isNaN(epochMs[row]);
+      out.kinds[row] = isTime ? TIME_TEXT : cells.kinds[row];
+      out.numbers[row] = isTime ? epochMs[row] : cells.numbers[row];
     }
     return out;
   };

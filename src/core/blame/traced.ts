@@ -25,15 +25,16 @@ export function traced(check: Check, reads: readonly ColumnRequest[]): TracedChe
   return check.name === 'volume' || check.name === 'completeness' ? withShares(check) : check;
 }
 
-function tracerOf({ name, column = '', variant = '', summary }: Check, reads: readonly ColumnRequest[]) {
+function tracerOf(check: Check, reads: readonly ColumnRequest[]) {
+  const { name, family = name, column = '', variant = '', parent = variant, summary } = check;
   if (summary.suspects) return suspectRows(summary.suspects);
   if (name === 'readable') return suspectRows(badTimes);
-  if (name !== 'duplicates' && name !== 'orphans') return undefined;
+  if (family !== 'duplicates' && family !== 'orphans') return undefined;
   const parts = column
     .split(',')
     .map((each) => reads.findIndex((read) => read.column === each && read.as === 'key'));
   if (parts.includes(-1)) return undefined;
-  return (name === 'orphans' ? orphanedKeys(parts, variant) : repeatedKeys(parts)) as Tracer;
+  return (family === 'orphans' ? orphanedKeys(parts, parent) : repeatedKeys(parts)) as Tracer;
 }
 
 function tracedSummary(inner: SummaryKind<unknown>, tracer?: Tracer): SummaryKind<Traced> {

@@ -116,6 +116,8 @@ export interface Check<Summary = unknown, State = unknown> {
   readonly variant?: string;
   /** Checks of one family share an incident. Default: the name. */
   readonly family?: string;
+  /** The table in which an assertion looks its keys up. */
+  readonly parent?: string;
   /** The settings that stored state depends on. When they change, it is learned again. */
   readonly identity: string;
   /** How many days its learned reference spans, where the contract can set that. */

@@ -25,7 +25,7 @@ export function createCells(): Cells {
   return { kinds: new Uint8Array(BLOCK_ROWS), numbers: new Float64Array(BLOCK_ROWS), labels: [] };
 }
 
-/** PRESENT and NUMERIC_TEXT are the odd kinds. */
+/** PRESENT, NUMERIC_TEXT and TIME_TEXT are the odd kinds. */
 export function isNumber(kind: number): boolean {
   return (kind & 1) === 1;
 }

@@ -4,6 +4,7 @@ import { DAY_MS } from '../time/zone.ts';
 import { KeyList } from './key-list.ts';
 import { KeyLog } from './key-log.ts';
 import { KeyTable } from './key-table.ts';
+import { NO_SALT, saltedKeys } from './salt.ts';
 
 export interface Horizons {
   /** A key repeats if it is in a window that started less than this before the judged one. */
@@ -43,10 +44,10 @@ export const SEEN_BEFORE = 2;
 export class KeyHistory {
   /** The keys of the window that was admitted last. */
   admitted: Int32Array[] = [];
-  /** What the first `admit` of that window found. */
-  firstRepeats: Repeats = { rows: 0, surplus: 0, keys: 0, rowsInvolved: 0 };
   /** The repeated keys of the latest `admit`, each marked FIRST_HERE or SEEN_BEFORE. */
   repeated = new KeyTable();
+  /** What was found when keys with no salt were last admitted. */
+  private unsalted: { repeats: Repeats; repeated: KeyTable } | undefined;
   private admittedWindow: number | undefined;
   private readonly recent = new KeyLog();
   /** Where each window of `recent` starts in it, oldest first. */
@@ -74,9 +75,10 @@ export class KeyHistory {
 
   /**
    * Counts the window's repeats, then remembers its keys. The result does not depend on their order. Several
-   * checks may admit keys of their own to one window, each with a horizon up to the table's.
+   * checks may admit keys of their own to one window, each with its salt and a horizon up to the table's.
    */
-  admit(window: number, keys: WindowKeys, withinMs = this.horizons.withinMs): Repeats {
+  admit(window: number, own: WindowKeys, withinMs = this.horizons.withinMs, salt = NO_SALT): Repeats {
+    const keys = saltedKeys(own, salt);
     const { recent } = this;
     const { fresh, reloaded } = this.separateReloads(window, keys, withinMs);
     const added = (fresh.reduce((sum, words) => sum + words.length, 0) + reloaded.length) / 2;
@@ -90,7 +92,7 @@ export class KeyHistory {
       if (recent.find(deletionWord(high), deletionWord(low)) >= floor) return;
       repeated.reserve(1);
       const mark = earlier >= start ? FIRST_HERE : SEEN_BEFORE;
-      const before = repeated.mark(high, low, mark);
+      const before = repeated.mark(high ^ salt[0], low ^ salt[1], mark);
       repeats.surplus++;
       repeats.keys += +(before === 0);
       // A key's first row is involved too, unless it is itself surplus.
@@ -103,10 +105,16 @@ export class KeyHistory {
     );
     for (let at = 0; at < reloaded.length; at += 2)
       count(reloaded[at], reloaded[at + 1], recent.find(reloaded[at], reloaded[at + 1]));
-    if (window !== this.admittedWindow) this.firstRepeats = repeats;
+    if (salt === NO_SALT) this.unsalted = { repeats, repeated };
     this.repeated = repeated;
     this.hold(window, [...held, ...recent.append(reloaded), ...deletions]);
     return repeats;
+  }
+
+  /** For a check with the same keys as `duplicates`, which has admitted them already. */
+  admitAgain(): Repeats | undefined {
+    this.repeated = this.unsalted?.repeated ?? this.repeated;
+    return this.unsalted?.repeats;
   }
 
   /**

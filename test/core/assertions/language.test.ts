@@ -144,6 +144,13 @@ describe('assertContract', () => {
     for (const id of [2, 1]) expect(assertContract({ id }, tests)).toMatchObject({ ok: true, failures: [] });
   });
 
+  it('points at the rows behind a repeated key and an orphan', () => {
+    const { failures } = assertContract(rowsOf({ id: [1, 2, 3, 2] }), ['UNIQUE(id)', 'FK(id -> p.id)'], {
+      parents: { p: rowsOf({ id: [1, 2] }) },
+    });
+    expect(failures.map(({ rows }) => rows)).toEqual([[1, 3], [2]]);
+  });
+
   it('takes a body that is no object for a row with no fields', () => {
     for (const body of [null, 'text', [null]]) expect(assertContract(body, 'NOT_NULL(id)').ok).toBe(false);
   });

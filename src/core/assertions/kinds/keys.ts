@@ -6,8 +6,8 @@ import { extendFingerprint, fingerprintText } from '../../fingerprint.ts';
 import { defaultHorizons } from '../../keys/key-history.ts';
 import { KeyList } from '../../keys/key-list.ts';
 import { KeyTable } from '../../keys/key-table.ts';
+import { type Salt, salted } from '../../keys/salt.ts';
 import { keyList, type WindowKeys, windowKeys } from '../../summaries/keys.ts';
-import { NO_SUMMARY } from '../../summaries/summary.ts';
 import type { Arguments } from '../arguments.ts';
 import { type AssertionKind, rowsOf, type Site, type Test } from '../kind.ts';
 import { judgeShare, unjudged } from '../limits.ts';
@@ -36,15 +36,14 @@ export const unique: AssertionKind = {
       String(columns) === String(key) &&
       declared.duplicates !== false &&
       !declared.duplicates?.where;
-    const lane = laneOf(site, columns);
-    const test: Test<WindowKeys | null> = {
+    const salt = laneOf(site, columns)();
+    const test: Test<WindowKeys> = {
       column: columns.join(','),
       family: 'duplicates',
-      summary: isCounted ? NO_SUMMARY : windowKeys(columns.map((column) => site.read(column, 'key'))),
+      summary: windowKeys(columns.map((column) => site.read(column, 'key'))),
       judge(_, keys, window) {
-        const { surplus, rows, ...detail } = keys
-          ? window.keys.admit(window.index, inLane(keys, lane()), withinMs)
-          : window.keys.firstRepeats;
+        const { surplus, rows, ...detail } =
+          (isCounted && window.keys.admitAgain()) || window.keys.admit(window.index, keys, withinMs, salt);
         const finding = judgeShare(allowance, surplus, rows, 'rows repeat a key');
         return surplus > 0 ? { ...finding, detail } : finding;
       },
@@ -134,8 +133,8 @@ function horizonOf(args: Arguments, { table }: Site): { withinMs: number; isUsua
 
 const lanes = new WeakMap<Site['table'], string[]>();
 
-/** A table has one history of keys. Each assertion mixes a salt into its own, so they never meet. */
-function laneOf({ table }: Site, names: readonly string[]): (segment?: string) => Int32Array {
+/** A salt for the assertion's keys, and for those of each of its segments. */
+function laneOf({ table }: Site, names: readonly string[]): (segment?: string) => Salt {
   const name = JSON.stringify(names);
   const taken = lanes.get(table) ?? [];
   lanes.set(table, [...taken, name]);
@@ -145,22 +144,6 @@ function laneOf({ table }: Site, names: readonly string[]): (segment?: string) =
     fingerprintText(`${lane} ${segment ?? ''}`, salt, 0);
     return salt;
   };
-}
-
-function salted(words: Int32Array, salt: Int32Array): Int32Array {
-  const copy = words.slice();
-  for (let at = 0; at < copy.length; at++) copy[at] ^= salt[at & 1];
-  return copy;
-}
-
-function inLane({ onTime, late, deleted, updates }: WindowKeys, salt: Int32Array): WindowKeys {
-  const moved = (list: KeyList): KeyList => {
-    const copy = new KeyList();
-    copy.append(salted(list.view(), salt));
-    return copy;
-  };
-  const movedLate = new Map([...late].map(([window, list]) => [window, moved(list)]));
-  return { onTime: moved(onTime), late: movedLate, deleted: moved(deleted), updates };
 }
 
 export const foreignKey: AssertionKind = {
@@ -196,6 +179,7 @@ export const foreignKey: AssertionKind = {
     const test: Test<KeyList> = {
       column: columns.join(','),
       family: 'orphans',
+      parent: to,
       summary: keyList(columns.map((column) => site.read(column, 'key'))),
       judge(_, keys, window) {
         const parent = window.parents.get(to);

@@ -1,6 +1,6 @@
 import { counted } from '../../checks/wording.ts';
 import { createCells, isNumber, type Operand } from '../../expression/cells.ts';
-import { LABEL, NULL, PRESENT } from '../../rows.ts';
+import { NULL, PRESENT, TIME_TEXT } from '../../rows.ts';
 import { WindowValues } from '../../summaries/values.ts';
 import { type AssertionKind, rowsOf, type Site, type Test } from '../kind.ts';
 import { boundsText, holds, NO_VALUES, outcomeIf, precise, unjudged } from '../limits.ts';
@@ -102,13 +102,11 @@ export const syncBounds: AssertionKind = {
 };
 
 function inMilliseconds(site: Site, column: string): Operand {
-  const written = site.cells(column, 'value');
   const values = instants(site, column);
   const scaleOf = scaleTo(site, column, 'ms');
   const out = createCells();
   return (selected) => {
     const { block, rows, from, to } = selected;
-    const { kinds: writtenKinds } = written(selected);
     const { kinds, numbers } = values(selected);
     for (let at = from; at < to; at++) {
       const row = rows[at];
@@ -116,7 +114,7 @@ function inMilliseconds(site: Site, column: string): Operand {
       const bySize = size < 1e11 ? 1e3 : size < 1e14 ? 1 : size < 1e17 ? 1e-3 : 1e-6;
       out.kinds[row] = kinds[row];
       out.numbers[row] =
-        numbers[row] * (writtenKinds[row] === LABEL ? 1 : (scaleOf(block.shapes[row]) ?? bySize));
+        numbers[row] * (kinds[row] === TIME_TEXT ? 1 : (scaleOf(block.shapes[row]) ?? bySize));
     }
     return out;
   };
