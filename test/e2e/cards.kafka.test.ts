@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import * as jobs from '../../src/index.ts';
 import { assertAudited } from '../support/audit-oracle.ts';
 import { kafkaBrokers } from '../support/kafka/index.ts';
-import { hasJava, lacks, runJava, succeeds, TOOL } from '../support/kafka/java.ts';
+import { lacks, succeeds } from '../support/kafka/java.ts';
 import { eventually, Project } from './support.ts';
 
 const brokers = kafkaBrokers();
