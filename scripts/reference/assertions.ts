@@ -4,6 +4,7 @@ import { type AssertionKind, callName, type ExampleRows } from '../../src/core/a
 import { ASSERTIONS } from '../../src/core/assertions/library.ts';
 import { assertContract } from '../../src/jobs/assert-contract.ts';
 import { code, table } from './markdown.ts';
+import { sampleRelease } from './sample-release.ts';
 
 const SHOWN_VALUES = 6;
 
@@ -29,16 +30,18 @@ function sectionOf(kind: AssertionKind): string[] {
 
 function examplesOf({ written, example }: AssertionKind): string[] {
   if (!example) return [];
-  const { table: settings, failingTable, parent, earlier } = example;
+  const { table: settings, failingTable, parent, earlier, signed } = example;
   const inline = (value: object) =>
     code(stringify(value, { collectionStyle: 'flow', lineWidth: 0 }).trim().slice(2, -2));
   const given = [
     settings && inline(settings),
     parent && `parent rows ${rowsText(parent)}`,
     earlier && `an earlier window of ${rowsText(earlier)}`,
+    signed && 'a manifest that was signed for the first of these files',
   ].filter(Boolean);
   const line = (rows: ExampleRows, own?: object): string[] => {
-    const options = { ...(own ?? settings), parents: parent && { parent }, reference: earlier };
+    const release = signed && sampleRelease(rows === example.failing);
+    const options = { ...(own ?? settings), release, parents: parent && { parent }, reference: earlier };
     const [{ outcome, reason }] = assertContract(rows, written, options).checks;
     return [`${rowsText(rows)}${own ? `, with ${inline(own)}` : ''}`, outcome, code(reason)];
   };

@@ -36,6 +36,8 @@ export interface Example {
   /** The rows of the table `parent`, and of the window before. */
   readonly parent?: ExampleRows;
   readonly earlier?: ExampleRows;
+  /** The passing rows come in a signed release, and the failing ones in its file after an edit. */
+  readonly signed?: true;
 }
 
 export interface AssertionKind {

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { sampleRelease } from '../../../scripts/reference/sample-release.ts';
 import { ASSERTIONS } from '../../../src/core/assertions/library.ts';
 import { outcomeAt } from '../../../src/core/policy/severity.ts';
 import { assertContract } from '../../../src/jobs/assert-contract.ts';
@@ -14,7 +15,12 @@ describe.each(ASSERTIONS.filter(({ example }) => example))(
   ({ name, written, severity, example }) => {
     const { parent, earlier } = example;
     const call = (rows, table) =>
-      assertContract(rows, written, { ...table, parents: parent && { parent }, reference: earlier }).checks;
+      assertContract(rows, written, {
+        ...table,
+        parents: parent && { parent },
+        reference: earlier,
+        release: example.signed && sampleRelease(rows === example.failing),
+      }).checks;
 
     it.each([
       ['passing', 'ok', example.table],
@@ -22,6 +28,8 @@ describe.each(ASSERTIONS.filter(({ example }) => example))(
     ])('%s rows are %s in a call, a file and a stream', async (which, outcome, table) => {
       const called = call(example[which], table);
       expect(called).toEqual([expect.objectContaining({ check: name, outcome, severity })]);
+      // Sealed files and streams are in the audit log's tests.
+      if (example.signed) return;
       const [{ count, value, reference, column }] = called;
       const same = [
         expect.objectContaining({ check: name, outcome, count, value, reference, ...(column && { column }) }),

@@ -11,6 +11,7 @@ export const manifestSigned: AssertionKind = {
   severity: 'S3',
   holds:
     'The release has a manifest whose SHA-256 and Ed25519 signature verify. See [audit](audit.md#manifest_signed).',
+  example: { signed: true, passing: [{ id: 1 }], failing: [{ id: 2 }] },
   create: (): Test<null> => ({
     summary: NO_SUMMARY,
     judge(_, __, { attestation, counts }) {
