@@ -12,6 +12,8 @@ export interface Buckets {
   readonly categories: readonly (readonly [label: string, share: number])[];
   /** How many values it was measured on; null when printed. */
   readonly rows: number | null;
+  /** It holds for one hour of the day. */
+  readonly hourly?: true;
 }
 
 /** A value with this share of the reference is a tie, and gets a bucket of its own. */

@@ -4,6 +4,7 @@
  */
 import { psiTerm } from '../evidence/scales.ts';
 import { type Buckets, bucketOf, learnBuckets } from './buckets.ts';
+import { compress } from './digest.ts';
 import { addValues, type Values, valuesOf } from './distribution.ts';
 import { addToHour, createHours, type Hours, type Moment, referencesAt, restartHours } from './hours.ts';
 
@@ -57,7 +58,13 @@ export function bucketsAt(
       return [label, at < 0 ? share * rest : own.shares[numeric + at]];
     });
     const numbers = frame.edges.length > 0 ? own.shares.slice(0, numeric) : [];
-    return { edges: frame.edges, shares: numbers, categories, rows: Math.min(own.rows, overall.rows ?? 0) };
+    return {
+      edges: frame.edges,
+      shares: numbers,
+      categories,
+      rows: Math.min(own.rows, overall.rows ?? 0),
+      hourly: moment.hourly || undefined,
+    };
   });
 }
 
@@ -70,6 +77,8 @@ export function addToHourly(state: HourlyBuckets, moment: Moment, values: Values
   }
   let hour = state.waiting.find((each) => each.part === part);
   if (!hour) {
+    const before = state.waiting.at(-1);
+    if (before) before.digest = compress(before.digest, WAITING_POINTS);
     hour = { part, day, digest: [], labels: [] };
     state.waiting.push(hour);
   }

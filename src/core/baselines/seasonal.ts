@@ -70,9 +70,8 @@ export function expect(state: Seasonal, slot: Slot, value: number): Expectation 
   if (!usual || !slot.inWeek || alike(value, usual.value, slot)) return usual;
   for (const [values, when] of alternatives(state, slot, value)) {
     if (values.length === 0) continue;
-    const other = usualOf(values, slot);
-    if (!alike(other.value, usual.value, slot) && isNearer(value, other.value, usual.value))
-      return { ...usual, ...other, when };
+    const other = usualOf(values, slot, usual.basis, when, usual.again);
+    if (!alike(other.value, usual.value, slot) && isNearer(value, other.value, usual.value)) return other;
   }
   return usual;
 }
@@ -83,20 +82,19 @@ function usualFor(state: Seasonal, slot: Slot): Expectation | undefined {
   const [, , refused] = historyOf(slots, slot.ofDay, ALL_DAYS);
   const again = refused.length > 0 || refusedWeeks.length > 0;
   if (state.rhythm.weekly && weeks.length > 0) {
-    const usual = usualOf(carried(state, slot, slot.weekday), slot);
-    return { ...usual, basis: 'learned', when: ' on this weekday', again };
+    return usualOf(carried(state, slot, slot.weekday), slot, 'learned', ' on this weekday', again);
   }
   const days = carried(state, slot, ALL_DAYS);
   if (slot.seed !== undefined) {
     const seeds = new Array<number>(DAYS - days.length).fill(slot.seed * state.seedFactor);
-    return { ...usualOf([...days, ...seeds], slot), basis: 'printed', when: '', again };
+    return usualOf([...days, ...seeds], slot, 'printed', '', again);
   }
   if (days.length === 0) return undefined;
   // Two days that agree say nothing of a weekday if they were a weekend.
   const settled =
     days.length >= MATURE_VALUES ||
     (days.length === 2 && alike(days[0], days[1], slot) && !isWeekendOnly(state, slot));
-  return { ...usualOf(days, slot), basis: settled ? 'learned' : 'immature', when: '', again };
+  return usualOf(days, slot, settled ? 'learned' : 'immature', '', again);
 }
 
 /** Where the usual reference does not fit, these may. */
@@ -144,12 +142,20 @@ function carried({ slots, trend }: Seasonal, slot: Slot, days: number, seen = fa
   return values.map((value, at) => value * growthAt(at));
 }
 
-function usualOf(values: readonly number[], slot: Slot): Pick<Expectation, 'value' | 'pooled' | 'values'> {
+function usualOf(
+  values: readonly number[],
+  slot: Slot,
+  basis: Expectation['basis'],
+  when: string,
+  again: boolean,
+): Expectation {
   const value = median(values);
-  if (!slot.counts || value >= SPARSE_COUNT) return { value, pooled: value, values: values.length };
   // Capped, so that one burst does not make a quiet slot look busy.
-  const total = values.reduce((sum, each) => sum + Math.min(each, value + SPARSE_COUNT), 0);
-  return { value, pooled: total / values.length, values: values.length };
+  const pooled =
+    !slot.counts || value >= SPARSE_COUNT
+      ? value
+      : values.reduce((sum, each) => sum + Math.min(each, value + SPARSE_COUNT), 0) / values.length;
+  return { value, pooled, values: values.length, basis, when, again };
 }
 
 export function record({ slots, trend }: Seasonal, slot: Slot, value: number, accept: boolean): void {

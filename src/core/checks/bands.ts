@@ -23,14 +23,18 @@ export function bandsAbove(reference: number, { warn, critical }: Thresholds, ex
 }
 
 function bandsOf(warn: Range, critical: Range, expected: Range | undefined): Bands {
-  const bands: Bands = { warn: warn.map(shortened), critical: critical.map(shortened) };
-  if (expected) bands.expected = expected.map(shortened);
+  const bands: Bands = { warn: shortRange(warn), critical: shortRange(critical) };
+  if (expected) bands.expected = shortRange(expected);
   return bands;
 }
 
+function shortRange(range: Range): number[] {
+  return [shortened(range[0]), shortened(range[1])];
+}
+
 /** Whole from 1,000 on, and otherwise about four significant digits. */
-export function shortened(value: number): number {
+function shortened(value: number): number {
   const size = Math.abs(value);
   const scale = size >= 1000 ? 1 : size >= 10 ? 100 : size >= 0.1 ? 1e4 : 1e6;
-  return size < 1e-4 ? Number(value.toPrecision(3)) : Math.round(value * scale) / scale;
+  return size < 1e-4 && size > 0 ? Number(value.toPrecision(3)) : Math.round(value * scale) / scale;
 }

@@ -11,7 +11,8 @@ const frames = new WeakMap<Buckets, Omit<BucketChart, 'current'>>();
 export function chartOf(buckets: Buckets, current: readonly number[], nameCategories: boolean): BucketChart {
   const frame = frames.get(buckets) ?? frameOf(buckets, nameCategories);
   frames.set(buckets, frame);
-  return { ...frame, current: shown(buckets, current) };
+  const { edges, categories, reference } = frame;
+  return { edges, categories, reference, current: shown(buckets, current) };
 }
 
 function frameOf(buckets: Buckets, nameCategories: boolean): Omit<BucketChart, 'current'> {

@@ -35,6 +35,7 @@ import { SCORES_TO_LEARN } from '../evidence/noise.ts';
 import { bucketScale } from '../evidence/scales.ts';
 import { MAX_CATEGORIES, type WindowValues } from '../summaries/values.ts';
 import { specialDay } from '../time/calendar.ts';
+import { HOUR_MS } from '../time/zone.ts';
 import { bandsAbove } from './bands.ts';
 import type { ClosedWindow, Finding, TableSetup } from './check.ts';
 import { chartOf } from './drift-chart.ts';
@@ -129,7 +130,7 @@ export function acceptDrift(state: DriftState, { span }: DriftRule): boolean {
 /** Against the nearest of the references. */
 function judgeValues(
   evidence: Evidence,
-  { thresholds, showCategories }: DriftRule,
+  { table, thresholds, showCategories }: DriftRule,
   references: readonly Buckets[],
   values: WindowValues,
   startMs: number,
@@ -146,7 +147,10 @@ function judgeValues(
     sample,
     size: count,
     excess: psi,
-    scale: bucketScale(buckets.rows ?? Infinity),
+    scale: bucketScale(
+      buckets.rows ?? Infinity,
+      buckets.hourly && count * Math.max(1, HOUR_MS / table.grid.sizeMs),
+    ),
     thresholds,
     reference: buckets.rows === null ? 'printed' : 'learned',
   });

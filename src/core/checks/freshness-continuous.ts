@@ -136,7 +136,9 @@ export function continuousFreshness(
           localTime(table.zone, startMs).day - state.weekend.firstDay,
         );
       // A silence that began in an earlier window is the same evidence again.
-      return { ...finding, escalates: worst.silenceMs <= worst.atMs - startMs };
+      return fires(finding.outcome)
+        ? { ...finding, escalates: worst.silenceMs <= worst.atMs - startMs }
+        : finding;
     },
     watch(state, { sinceMs, untilMs }) {
       const seen = look(state, untilMs, untilMs - sinceMs, true);

@@ -44,20 +44,40 @@ export function turnDay(bursts: Bursts, day: number): void {
   bursts.today = null;
 }
 
-/** `body` is the limit that the bulk of the scores set. */
-export function burstLimit({ peaks, today }: Bursts, body: number, calm: boolean): number {
-  const all = Float64Array.from(peaks, Math.abs).sort();
+/** Ascending: all the peaks, and those of days without a long run. Sorting for every window would cost too much. */
+const ranked = new WeakMap<Bursts, { day: number; all: number[]; brief: number[] }>();
+
+function rank(bursts: Bursts): { all: number[]; brief: number[] } {
+  const { day, peaks } = bursts;
+  const known = ranked.get(bursts);
+  if (known?.day === day) return known;
+  const ascending = (list: number[]): number[] => list.sort((a, b) => a - b);
+  const made = {
+    day,
+    all: ascending(peaks.map(Math.abs)),
+    brief: ascending(peaks.filter((peak) => peak >= 0)),
+  };
+  ranked.set(bursts, made);
+  return made;
+}
+
+/** `body` is the limit that the bulk of the scores set. `echoes`: a burst like the last day's is no news. */
+export function burstLimit(bursts: Bursts, body: number, echoes: boolean): number {
+  const { all, brief } = rank(bursts);
+  if (all.length === 0) return body;
   const typical = all[(all.length - 1) >> 1];
   const bursty = all.length > 1 && typical > NORMAL_PEAK * Math.max(body, SAMPLING_LIMIT);
-  const sorted = bursty ? all : Float64Array.from(peaks.filter((peak) => peak >= 0)).sort();
+  const sorted = bursty ? all : brief;
   const counted =
     sorted.length - (sorted.length < 3 ? 0 : Math.max(1, Math.floor(WORST_SHARE * sorted.length)));
   let limit = body;
-  for (const peak of sorted.subarray(0, counted)) {
+  for (let at = 0; at < counted; at++) {
+    const peak = sorted[at];
     if (!bursty && peak > typical && peak > GAP * limit) break;
     limit = Math.max(body, MARGIN * peak, Math.min(STEADY_MARGIN * peak, SAMPLING_LIMIT));
   }
-  if (bursty) limit = Math.max(limit, TYPICAL_MARGIN * typical);
-  // Bursts have echoes. One that is no larger than the last day's is no news.
-  return bursty && calm ? Math.max(limit, Math.abs(today ?? 0), Math.abs(peaks[peaks.length - 1])) : limit;
+  if (!bursty) return limit;
+  const { peaks, today } = bursts;
+  const echo = echoes ? Math.max(Math.abs(today ?? 0), Math.abs(peaks[peaks.length - 1])) : 0;
+  return Math.max(limit, TYPICAL_MARGIN * typical, echo);
 }

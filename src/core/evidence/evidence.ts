@@ -183,9 +183,15 @@ function followEpisode(
 
 function conclude({ episode }: Evidence, question: Question, pools: readonly Pooled[]): Weighed {
   const { excess, thresholds, reference } = question;
-  const alone = { windows: 1, excess, independent: true };
+  const unsure = (basis: Weighed['basis']): Weighed => ({
+    outcome: 'unknown',
+    basis,
+    windows: 1,
+    excess,
+    independent: true,
+  });
   if (reference === 'immature' || pools[0].limit === Infinity) {
-    return { ...alone, outcome: 'unknown', basis: 'warming up' };
+    return unsure('warming up');
   }
   const passes = fires(outcomeOf(excess, thresholds));
   const sign = Math.sign(excess);
@@ -209,7 +215,7 @@ function conclude({ episode }: Evidence, question: Question, pools: readonly Poo
   // Amid findings, thin windows that look as bad as those did are no sign of recovery.
   const looksBad = passes || Math.abs(support?.excess ?? 0) > thresholds.warn;
   if (!support || (looksBad && episode && support.windows > 1)) {
-    return { ...alone, outcome: 'unknown', basis: 'too few rows' };
+    return unsure('too few rows');
   }
   const basis = passes ? 'within noise' : 'within limit';
   return { outcome: 'ok', basis, windows: support.windows, excess: support.excess, independent: true };

@@ -37,7 +37,11 @@ export function poolsOf(
   );
   let learned = limits.next().value;
   const floor = scale.mayBeSteady(sum) ? 0 : SAMPLING_LIMIT;
-  const single = { ...learned, rise: Math.max(learned.rise, floor), fall: Math.max(learned.fall, floor) };
+  const single = {
+    spread: learned.spread,
+    rise: Math.max(learned.rise, floor),
+    fall: Math.max(learned.fall, floor),
+  };
   for (let windows = 1, level = 0; ; ) {
     for (; level < levelOf(windows); level++) learned = limits.next().value;
     const score = scale.score(sum);

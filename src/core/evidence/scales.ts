@@ -84,9 +84,10 @@ export function psiTerm(share: number, referenceShare: number): number {
 
 /**
  * Samples are each bucket's observed count followed by its expected count; the excess is the PSI.
- * A reference that was itself measured on few rows makes every comparison with it noisier.
+ * A reference that was itself measured on few rows makes every comparison with it noisier, and more so the
+ * more rows are compared with it. Where each hour has its own, that is at most an hour's rows.
  */
-export function bucketScale(referenceRows: number): Scale {
+export function bucketScale(referenceRows: number, mostCompared = Infinity): Scale {
   const total = (sample: Sample, term: (observed: number, expected: number) => number): number => {
     let sum = 0;
     for (let at = 0; at < sample.length; at += 2) sum += term(sample[at], sample[at + 1]);
@@ -98,7 +99,7 @@ export function bucketScale(referenceRows: number): Scale {
   // Fisher: the root of twice a chi-squared variable is close to normal, but for a heavier far tail.
   const normal = (statistic: number, freedom: number): number =>
     TAIL_CORRECTION * (Math.sqrt(2 * statistic) - Math.sqrt(2 * freedom - 1));
-  const shrink = (sample: Sample): number => 1 / (1 + rowsOf(sample) / referenceRows);
+  const shrink = (sample: Sample): number => 1 / (1 + Math.min(rowsOf(sample), mostCompared) / referenceRows);
   return {
     excess(sample) {
       const rows = rowsOf(sample);
