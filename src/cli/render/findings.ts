@@ -1,5 +1,7 @@
 import { counted } from '../../core/checks/wording.ts';
 import type { Alert, CheckResult, Verdict } from '../../core/events.ts';
+import { SEVERITIES } from '../../core/events.ts';
+import { severityOf } from '../../core/policy/severity.ts';
 import { checkName, formatCount, formatTime, whereIn } from './format.ts';
 import { type Column, type Row, renderGrid } from './grid.ts';
 import { clean, type Style } from './text.ts';
@@ -207,5 +209,6 @@ function labelOf(style: Style, { outcome, severity }: Evidence): string {
 function compareEvidence(a: Evidence, b: Evidence): number {
   const excess = ({ value, reference }: Evidence) =>
     value === null ? 0 : Math.abs(value - (reference ?? 0));
-  return Number(a.outcome === 'critical') - Number(b.outcome === 'critical') || excess(a) - excess(b);
+  const rank = (evidence: Evidence) => SEVERITIES.indexOf(severityOf(evidence) ?? 'S0');
+  return rank(a) - rank(b) || excess(a) - excess(b);
 }
