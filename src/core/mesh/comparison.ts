@@ -1,5 +1,6 @@
 /** What kind of change a feed has had, going by its values now and earlier. */
 import { median } from '../baselines/recent.ts';
+import { figure, percent } from '../checks/wording.ts';
 import { formatDuration } from '../time/duration.ts';
 import { type Cell, type FeedReadings, spreadOf } from './holdout.ts';
 import type { Symptom } from './results.ts';
@@ -13,7 +14,6 @@ const OLD = 2;
 const SHIFT_IN_DEVIATIONS = 0.5;
 const SPREAD_FACTOR = 1.5;
 
-const percent = (share: number): string => `${Math.round(100 * share)}%`;
 const nullShare = (cells: readonly Cell[] = []): number =>
   cells.filter((cell) => cell === null).length / cells.length;
 
@@ -57,7 +57,7 @@ export function compare({ name: feed, now, earlier }: FeedReadings): Symptom[] {
     const factor = to.deviation / from.deviation;
     if (!(from.deviation > 0)) continue;
     if (Math.abs(Math.log(factor)) > Math.max(Math.log(SPREAD_FACTOR), noise))
-      see('scale shift', `the spread of ${column} is ${Number(factor.toPrecision(3))} times what it was`);
+      see('scale shift', `the spread of ${column} is ${figure(factor)} times what it was`);
     else if (Math.abs(shift) > Math.max(SHIFT_IN_DEVIATIONS, noise))
       see('scale shift', `the mean of ${column} moved by ${shift.toFixed(1)} standard deviations`);
   }

@@ -1,4 +1,5 @@
 /** The root-cause document: one for each set of culprits, whichever models they hurt. */
+import { figure } from '../checks/wording.ts';
 import { fingerprintText } from '../fingerprint.ts';
 import { DAY_MS } from '../time/zone.ts';
 import type { ChangeType, Explanation, RootCauseDocument, Symptom } from './results.ts';
@@ -41,10 +42,6 @@ export function rootCauseOf(explanation: Explanation, stored?: RootCause): RootC
   const symptoms = explanation.symptoms.filter(({ feed }) => culprits.includes(feed));
   if (known && symptoms.length === 0) return { ...known, effects, at };
   return { culprits, change: culpritChangeType, symptoms, effects, at };
-}
-
-export function figure(value: number): string {
-  return String(Number(value.toPrecision(4)));
 }
 
 /** Names and reasons stay text in Markdown. */

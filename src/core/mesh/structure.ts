@@ -20,10 +20,6 @@ const sourcesOf = (graph: Lineage, name: string) =>
 
 /** The nearest tables and models above it, or with `deep`, all of them. A lone feature view is looked through. */
 export function feedsOf(graph: Lineage, model: string, deep = false): string[] {
-  if (!graph.nodes.has(model)) {
-    const advice = suggest(model, [...graph.nodes.keys()]);
-    throw new SentinelError('usage', `The graph has no model or feature view "${model}". ${advice}`);
-  }
   if (deep) return graph.upstream(model).flatMap(({ name, kind }) => (kind === 'job' ? [] : [name]));
   const feeds = new Set<string>();
   const passed = new Set([model]);

@@ -8,7 +8,7 @@ export const SEEN_IN_HOLDOUT = 'holdout';
 
 function changeSeenBy({ check, value, reference }: CheckResult): Symptom['change'] | undefined {
   if (check === 'freshness') return 'freshness lag';
-  if (/^(drift|mean)\b/.test(check)) return 'scale shift';
+  if (/^(drift|mean|outlier\.drift)$/.test(check)) return 'scale shift';
   const fewer = check === 'volume' && (value ?? 0) < (reference ?? 0);
   return fewer || /^(nulls|orphans|completeness|missing\.|schema\.foreign_key)/.test(check)
     ? 'join coverage drop'
