@@ -11,6 +11,8 @@ export type { Catch, DrilledAccident } from './core/drill/search.ts';
 export { type ErrorCode, SentinelError } from './core/errors.ts';
 export type * from './core/events.ts';
 export type { LintFinding } from './core/lint/rule.ts';
+export type * from './core/mesh/results.ts';
+export { decideRetrain, type RetrainSettings } from './core/mesh/retrain.ts';
 export type { UnenforcedRule } from './core/odcs/translate.ts';
 export { type AcceptOptions, type AcceptResult, accept } from './jobs/accept.ts';
 export {
@@ -50,6 +52,8 @@ export { type Follower, type FollowOptions, follow, type Serving } from './jobs/
 export { type ImportOptions, type ImportResult, importOdcs } from './jobs/import.ts';
 export { type InferredTable, type InitOptions, type InitResult, init } from './jobs/init.ts';
 export { type LintOptions, type LintResult, lint } from './jobs/lint.ts';
+export { type CertifyOptions, type CertifyResult, certify } from './jobs/mesh-certify.ts';
+export { type ExplainOptions, explain } from './jobs/mesh-explain.ts';
 export {
   type PagerOptions,
   type PagerResult,
@@ -80,6 +84,7 @@ export {
   status,
   type TableStatus,
 } from './jobs/status.ts';
+export type { ModelFunctions } from './mesh/model.ts';
 export type { AuditEntry, Manifest, Standing, TrustedRelease } from './runtime/audit/records.ts';
 export type { AuditFault, ChainReport } from './runtime/audit/verify.ts';
 export type { Digest, DigestFinding, DigestQuarantine } from './sinks/digest.ts';

@@ -24,7 +24,11 @@ function begin(pairs: readonly string[], flags: MeshOptions & Json, wantsContrac
 
 /** Results are shown even if writing them onto the graph then fails. */
 async function finish(terminal: Terminal, job: Promise<unknown>, text: () => string[]): Promise<void> {
-  await terminal.show(job.catch(() => {}), text, () => []);
+  await terminal.show(
+    job.catch(() => {}),
+    text,
+    () => [],
+  );
   await job;
 }
 
@@ -35,7 +39,9 @@ export async function certifyCommand(pairs: string[], flags: CertifyOptions & Js
     results.push(result);
     terminal.say(result, undefined);
   };
-  await finish(terminal, certify({ ...flags, ...given, onResult }), () => renderCertificates(results, terminal.style));
+  await finish(terminal, certify({ ...flags, ...given, onResult }), () =>
+    renderCertificates(results, terminal.style),
+  );
 }
 
 type ExplainFlags = Omit<ExplainOptions, 'baseline'> & Json & Partial<Record<'baseline' | 'group', string[]>>;

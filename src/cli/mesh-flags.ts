@@ -6,7 +6,7 @@ const commands = () => import('./mesh-commands.ts');
 const list = (text: string): string[] => text.split(',').map((each) => each.trim());
 
 export function addMeshCommands(program: Command, brokers: () => Option): void {
-  const mesh = program.command('mesh').description("find which feeds hurt a model, alone or only together");
+  const mesh = program.command('mesh').description('find which feeds hurt a model, alone or only together');
   const command = (name: string, summary: string): Command =>
     mesh
       .command(name)
@@ -15,7 +15,10 @@ export function addMeshCommands(program: Command, brokers: () => Option): void {
       .option('--json', 'print JSON Lines')
       .option('-c, --contract <file>', 'the contract (default: sentinel.yaml, if it is needed and there)')
       .addOption(brokers())
-      .option('--model <name>', 'a model or feature view; the result is kept, and written onto it in the graph')
+      .option(
+        '--model <name>',
+        'a model or feature view; the result is kept, and written onto it in the graph',
+      )
       .option('--feeds <a,b,c>', "tables, or columns of the holdout (default: the model's upstreams)", list)
       .option('--deep', 'default to the upstreams at every depth')
       .option('--floor <x>', 'effects up to this size are noise (default: from the holdout)', number)
@@ -50,15 +53,25 @@ export function addMeshCommands(program: Command, brokers: () => Option): void {
     .option('--verdicts <file>', "from check --json (default: the files' or the published verdicts)")
     .option('--full', 'attribute even if the verdicts would settle it')
     .option('--lower-is-better', 'the score is an error or a loss')
-    .option('--group <name=a,b>', 'for Owen values; repeat for more (default: by the job that writes them)', collect)
+    .option(
+      '--group <name=a,b>',
+      'for Owen values; repeat for more (default: by the job that writes them)',
+      collect,
+    )
     .addOption(
-      new Option('--rank-by <values>', 'what chooses the culprits (default: shapley)').choices(['shapley', 'asymmetric', 'owen']),
+      new Option('--rank-by <values>', 'what chooses the culprits (default: shapley)').choices([
+        'shapley',
+        'asymmetric',
+        'owen',
+      ]),
     )
     .option('--samples <n>', 'orders to draw, above 12 feeds (default: 256)', count)
     .option('--seed <n>', 'seeds the draws (default: 1)', number)
     .optionsGroup('The retrain trigger:')
     .option('--lasts <k>', 'windows that the impact must last (default: 3)', count)
     .option('--min-impact <x>', 'the least rise that matters (default: 1% of the metric)', number)
-    .option('--impacts <x,y,z>', "earlier windows' impacts (default: those that are kept)", (text) => list(text).map(number))
+    .option('--impacts <x,y,z>', "earlier windows' impacts (default: those that are kept)", (text) =>
+      list(text).map(number),
+    )
     .action(async (pairs, flags) => (await commands()).explainCommand(pairs, flags));
 }

@@ -6,6 +6,7 @@ import { DEFAULT_PROBABILITIES } from '../../producers/estate/settings.ts';
 import { addAcceptCommand } from './accept-flags.ts';
 import { addAuditCommands } from './audit-flags.ts';
 import { brokerList, collect, count, number, offsetRanges, share } from './flags.ts';
+import { addMeshCommands } from './mesh-flags.ts';
 import { addPagerCommands, listenOption } from './pager-flags.ts';
 import { addProofCommands } from './proof-flags.ts';
 import { addServeCommand, dashboardListenOption, htmlOption } from './web-flags.ts';
@@ -138,6 +139,7 @@ export function createProgram(): Command {
 
   addAcceptCommand(onBus);
   addAuditCommands(program, brokers);
+  addMeshCommands(program, brokers);
 
   onBus('doctor', 'test the connection, ACLs, topics and a sample of each table; changes nothing')
     .option('--for <commands>', 'those whose ACLs count (default: run,doctor)', (text) => text.split(','))

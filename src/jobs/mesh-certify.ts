@@ -1,4 +1,9 @@
-import { type Certified, certificateOf, MOST_CERTIFIED_FEEDS, orderChange } from '../core/mesh/certificate.ts';
+import {
+  type Certified,
+  certificateOf,
+  MOST_CERTIFIED_FEEDS,
+  orderChange,
+} from '../core/mesh/certificate.ts';
 import { allCoalitions, type Score } from '../core/mesh/game.ts';
 import { METRICS } from '../core/mesh/metrics.ts';
 import type { Certificate, OrderChange } from '../core/mesh/results.ts';
@@ -56,14 +61,21 @@ export function certify(options: CertifyOptions): Promise<CertifyResult> {
       [latest, scores] = [certificate, []];
     }
 
-    const orders = result.certificates.map(({ period, order, minimalFailureSet }) => ({ period, order, minimalFailureSet }));
+    const orders = result.certificates.map(({ period, order, minimalFailureSet }) => ({
+      period,
+      order,
+      minimalFailureSet,
+    }));
     await memory?.add('orders', orders);
     await writeBack(setup, options, result.certificates[periods.length - 1]);
     return result;
   });
 }
 
-async function gamesOf(setup: Setup, options: MeshOptions): Promise<{ name?: string; game: Game; caveats?: string[] }[]> {
+async function gamesOf(
+  setup: Setup,
+  options: MeshOptions,
+): Promise<{ name?: string; game: Game; caveats?: string[] }[]> {
   const { label, periods = [undefined], metric = 'accuracy' } = options;
   if (label === undefined) return periods.map((name) => ({ name, game: askedGame(setup.feeds, name) }));
   return (await periodsOf(setup, { ...options, label })).map(({ name, holdout, caveats }) => ({

@@ -1,7 +1,13 @@
 import { MOST_EXPLAINED_FEEDS } from '../core/mesh/attribution.ts';
 import { compare } from '../core/mesh/comparison.ts';
 import { documentOf, rootCauseOf } from '../core/mesh/document.ts';
-import { type Diagnosis, diagnose, type ExplainSettings, impactOf, settleByVerdicts } from '../core/mesh/explanation.ts';
+import {
+  type Diagnosis,
+  diagnose,
+  type ExplainSettings,
+  impactOf,
+  settleByVerdicts,
+} from '../core/mesh/explanation.ts';
 import { everyOf, Scoreboard } from '../core/mesh/game.ts';
 import type { Version } from '../core/mesh/holdout.ts';
 import { METRICS } from '../core/mesh/metrics.ts';
@@ -48,8 +54,12 @@ export function explain(options: ExplainOptions): Promise<Explanation> {
     // Only named periods make a series: running twice in one window must not count as two.
     const isSeries = impacts.length > 0 && (options.every ?? options.periods) !== undefined;
     const kept = isSeries ? await memory?.before<Impact>('impacts', impacts[0].period) : undefined;
-    const series = [...(options.impacts ?? kept?.map(({ impact }) => impact) ?? []), ...impacts.map(({ impact }) => impact)];
-    const minImpact = options.minImpact ?? Math.max(LEAST_IMPACT * Math.abs(diagnosis.baseline ?? 0), options.floor ?? 0);
+    const series = [
+      ...(options.impacts ?? kept?.map(({ impact }) => impact) ?? []),
+      ...impacts.map(({ impact }) => impact),
+    ];
+    const minImpact =
+      options.minImpact ?? Math.max(LEAST_IMPACT * Math.abs(diagnosis.baseline ?? 0), options.floor ?? 0);
     const retrain = decideRetrain(series, { lasts: options.lasts, minImpact });
     const explanation: Explanation = {
       type: 'explanation',
@@ -69,7 +79,10 @@ export function explain(options: ExplainOptions): Promise<Explanation> {
   });
 }
 
-async function investigate(setup: Setup, options: ExplainOptions): Promise<{ diagnosis: Diagnosis; impacts: Impact[] }> {
+async function investigate(
+  setup: Setup,
+  options: ExplainOptions,
+): Promise<{ diagnosis: Diagnosis; impacts: Impact[] }> {
   const { feeds, scorer, graph, zone } = setup;
   const { label, metric = 'accuracy' } = options;
   const structure = structureOf(feeds, graph, options.groups);
@@ -88,7 +101,8 @@ async function investigate(setup: Setup, options: ExplainOptions): Promise<{ dia
   }
 
   const settings = probed ? { ...options, lowerIsBetter: METRICS[metric].lowerIsBetter } : options;
-  const periods = probed?.map((period) => candidatesOf(period, options)) ??
+  const periods =
+    probed?.map((period) => candidatesOf(period, options)) ??
     (options.periods ?? [undefined]).map((name) => ({ name, games: [askedGame(feeds, name)] }));
   const measured = await measure(scorer, periods, everyOf(feeds.length), settings);
   const { game, board } = measured[measured.length - 1];
@@ -96,7 +110,9 @@ async function investigate(setup: Setup, options: ExplainOptions): Promise<{ dia
   diagnosis.caveats.push(...(last?.caveats ?? []));
   const uncopied = options.baseline ? (last?.holdout.feeds.filter(({ copy }) => !copy) ?? []) : [];
   if (uncopied.length > 0)
-    diagnosis.caveats.push(`With no --baseline, these were taken as healthy: ${uncopied.map(({ name }) => name).join(', ')}.`);
+    diagnosis.caveats.push(
+      `With no --baseline, these were taken as healthy: ${uncopied.map(({ name }) => name).join(', ')}.`,
+    );
   return { diagnosis, impacts: measured.map(({ period, impact }) => ({ period, impact })) };
 }
 
@@ -107,14 +123,24 @@ interface Candidates {
 }
 
 /** Earlier values suit feeds that change slowly, and rescaled ones those that do not. */
-function candidatesOf({ name, holdout }: Period, { baseline, metric = 'accuracy' }: ExplainOptions): Candidates {
+function candidatesOf(
+  { name, holdout }: Period,
+  { baseline, metric = 'accuracy' }: ExplainOptions,
+): Candidates {
   const versions: Version[] = baseline ? ['copy'] : ['earlier', 'rescaled'];
   return { name, games: versions.map((version) => probedGame(holdout, METRICS[metric], version, 'now')) };
 }
 
 /** Each period's impact, by the baseline that restores the most. */
-async function measure(scorer: Scorer, periods: readonly Candidates[], all: bigint, settings: ExplainSettings) {
-  const scores = await scorer.score(periods.flatMap(({ games }) => [games[0](all), ...games.map((game) => game(0n))]));
+async function measure(
+  scorer: Scorer,
+  periods: readonly Candidates[],
+  all: bigint,
+  settings: ExplainSettings,
+) {
+  const scores = await scorer.score(
+    periods.flatMap(({ games }) => [games[0](all), ...games.map((game) => game(0n))]),
+  );
   return periods.map(({ name, games }) => {
     const [current, ...baselines] = scores.splice(0, games.length + 1);
     const impacts = baselines.map(({ value }) => impactOf(value, current.value, settings));

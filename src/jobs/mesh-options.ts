@@ -51,13 +51,16 @@ export interface MeshOptions
   readonly signal?: AbortSignal;
 }
 
-export const flagOf = (key: string): string => `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+export const flagOf = (key: string): string =>
+  `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
 export function usage(message: string): SentinelError {
   return new SentinelError('usage', message);
 }
 
-const names = z.array(z.string().min(1)).refine((list) => list.length > 0 && new Set(list).size === list.length);
+const names = z
+  .array(z.string().min(1))
+  .refine((list) => list.length > 0 && new Set(list).size === list.length);
 const size = [z.number().min(0), 'a number, from 0'] as const;
 const RULES = {
   feeds: [names, 'names that differ, such as a,b,c'],

@@ -55,17 +55,23 @@ export async function periodsOf(
     rowsByPeriod.get(startMs)?.push(row) ?? rowsByPeriod.set(startMs, [row]);
   }
   if (rowsByPeriod.size > MOST_PERIODS)
-    throw usage(`There are ${rowsByPeriod.size} periods, and the limit is ${MOST_PERIODS}. Lengthen --every, or give --from.`);
+    throw usage(
+      `There are ${rowsByPeriod.size} periods, and the limit is ${MOST_PERIODS}. Lengthen --every, or give --from.`,
+    );
 
   const periods = [...rowsByPeriod]
     .sort(([a], [b]) => a - b)
     .flatMap(([startMs, rows]) => {
       const brokenMs = incident ? Math.min(sinceMs ?? Infinity, startMs) : Infinity;
-      const earlierOf = (timeMs: number): number => timeMs - lagMs * Math.max(1, Math.floor((timeMs - brokenMs) / lagMs) + 1);
+      const earlierOf = (timeMs: number): number =>
+        timeMs - lagMs * Math.max(1, Math.floor((timeMs - brokenMs) / lagMs) + 1);
       const usable = usableRows(sources, rows, earlierOf);
       if (usable.length < LEAST_ROWS) return [];
       const left = rows.length - usable.length;
-      const caveats = left > 0 ? [`Left out: ${counted(left, 'row')} with no label, or no earlier value of some feed.`] : [];
+      const caveats =
+        left > 0
+          ? [`Left out: ${counted(left, 'row')} with no label, or no earlier value of some feed.`]
+          : [];
       const endMs = Math.min(toMs, startMs + (everyMs ?? Infinity));
       const holdout = holdoutOf(sources, usable, earlierOf);
       const name = iso(everyMs ? startMs : times[usable[0]]);

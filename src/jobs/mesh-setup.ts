@@ -38,21 +38,29 @@ export async function setUp(options: MeshOptions, mostFeeds: number): Promise<Se
   const contract = await contractOf(options);
   const graph = contract && options.contract ? await loadLineage(contract, { folder, log }) : undefined;
   const model = graph && options.model !== undefined ? nodeOf(graph, options.model).name : options.model;
-  const feeds = options.feeds ?? (graph && model !== undefined ? feedsOf(graph, model, options.deep) : undefined);
-  if (!feeds) throw usage('No feeds were given. List them with --feeds a,b,c, or name a --model of the contract (-c).');
-  if (feeds.length === 0) throw usage(`${model} reads nothing in the lineage. Give it "reads", or list --feeds.`);
+  const feeds =
+    options.feeds ?? (graph && model !== undefined ? feedsOf(graph, model, options.deep) : undefined);
+  if (!feeds)
+    throw usage('No feeds were given. List them with --feeds a,b,c, or name a --model of the contract (-c).');
+  if (feeds.length === 0)
+    throw usage(`${model} reads nothing in the lineage. Give it "reads", or list --feeds.`);
   if (feeds.length > mostFeeds)
     throw usage(`There are ${feeds.length} feeds, and the limit is ${mostFeeds}. List fewer with --feeds.`);
 
   const timeoutMs = Math.min(durationOf('timeout', options.timeout ?? '60s'), LONGEST_TIMEOUT_MS);
-  const opened = await openModel(options, options.label === undefined ? 'score' : 'predict', { timeoutMs, signal });
+  const opened = await openModel(options, options.label === undefined ? 'score' : 'predict', {
+    timeoutMs,
+    signal,
+  });
   return {
     contract,
     graph,
-    zone: [...(contract?.tables.values() ?? [])][0]?.zone ?? new Zone('UTC'),
+    zone: [...(contract?.tables.values() ?? [])][0]?.zone ?? Zone.named('UTC'),
     model,
     feeds,
-    scorer: opened && new Scorer(opened, (done, total) => onProgress?.({ task: 'scoring', done, total, unit: 'trials' })),
+    scorer:
+      opened &&
+      new Scorer(opened, (done, total) => onProgress?.({ task: 'scoring', done, total, unit: 'trials' })),
     memory: model === undefined ? undefined : new Memory(folder, model),
   };
 }
@@ -64,7 +72,8 @@ async function contractOf({ contract, files = {}, time, label }: MeshOptions): P
     return loadContract(contract, tables.length > 0);
   }
   if (tables.length === 0) return undefined;
-  if (label === undefined) throw usage('Files are read for a model that predicts. Add --label, or drop them.');
+  if (label === undefined)
+    throw usage('Files are read for a model that predicts. Add --label, or drop them.');
   if (time === undefined) throw usage("With no contract, name the files' time column with --time.");
   return buildContract({ tables: Object.fromEntries(tables.map((name) => [name, { time }])) });
 }
@@ -74,7 +83,11 @@ export function hasBus(contract: Contract, options: MeshOptions): boolean {
   return Boolean(brokersOf(contract, options)) || existsSync(folderOf(options));
 }
 
-export async function writeBack({ contract, graph, model }: Setup, options: MeshOptions, result: Certificate | Explanation): Promise<void> {
+export async function writeBack(
+  { contract, graph, model }: Setup,
+  options: MeshOptions,
+  result: Certificate | Explanation,
+): Promise<void> {
   if (contract && graph && model !== undefined)
     await recordOnNode(contract, { ...result, model }, { folder: folderOf(options), log: options.log });
 }

@@ -13,7 +13,10 @@ import { type MeshOptions, usage } from './mesh-options.ts';
 import { hasBus } from './mesh-setup.ts';
 import { catalogOf, connect } from './workspace.ts';
 
-export type SourceOptions = MeshOptions & { readonly label: string; readonly baseline?: FilesOptions['files'] };
+export type SourceOptions = MeshOptions & {
+  readonly label: string;
+  readonly baseline?: FilesOptions['files'];
+};
 type Span = Pick<Wanted, 'fromMs' | 'toMs'>;
 
 export async function readSources(
@@ -30,7 +33,11 @@ export async function readSources(
   }
 }
 
-function holdoutOf(contract: Contract, feeds: readonly string[], { holdout, files = {} }: MeshOptions): Table {
+function holdoutOf(
+  contract: Contract,
+  feeds: readonly string[],
+  { holdout, files = {} }: MeshOptions,
+): Table {
   if (holdout !== undefined) return tableOf(contract, holdout);
   const tables = Object.keys(files).length > 0 ? Object.keys(files) : [...contract.tables.keys()];
   const candidates = tables.filter((name) => !feeds.includes(name));
@@ -38,14 +45,21 @@ function holdoutOf(contract: Contract, feeds: readonly string[], { holdout, file
   throw usage('Name the table that has the labels with --holdout.');
 }
 
-async function join(contract: Contract, feeds: readonly string[], reader: TableReader, options: SourceOptions): Promise<Sources> {
+async function join(
+  contract: Contract,
+  feeds: readonly string[],
+  reader: TableReader,
+  options: SourceOptions,
+): Promise<Sources> {
   const { label } = options;
-  const keyOf = ({ key = [], rules }: Table): readonly string[] => options.key ?? key.filter((column) => column !== rules.time);
+  const keyOf = ({ key = [], rules }: Table): readonly string[] =>
+    options.key ?? key.filter((column) => column !== rules.time);
   const holdout = await reader.open(holdoutOf(contract, feeds, options));
   const { name: home, rules } = holdout.table;
   const isTable = (name: string): boolean => name !== home && contract.tables.has(name);
   const tables = feeds.filter(isTable).map((name) => tableOf(contract, name));
-  const columnOf = (name: string): string => (name.startsWith(`${home}.`) ? name.slice(home.length + 1) : name);
+  const columnOf = (name: string): string =>
+    name.startsWith(`${home}.`) ? name.slice(home.length + 1) : name;
   const ownFeeds = feeds.filter((name) => !isTable(name)).map(columnOf);
   if (ownFeeds.includes(label)) throw usage(`"${label}" is the label, so it cannot be a feed.`);
   const keys = [holdout.table, ...tables].map(keyOf);
@@ -68,11 +82,18 @@ async function join(contract: Contract, feeds: readonly string[], reader: TableR
     const feed = await reader.open(tables[at - 1]);
     requireIn(feed, keys[at], 'Name the columns that match rows with --key.');
     const own = plainColumns(feed).filter((column) => !keys[at].includes(column));
-    if (own.length === 0) throw usage(`${feed.origin} has no columns but its key and time. Leave it out of --feeds.`);
+    if (own.length === 0)
+      throw usage(`${feed.origin} has no columns but its key and time. Leave it out of --feeds.`);
     const columns = new Map(own.map((column) => [taken.has(column) ? `${name}.${column}` : column, column]));
     for (const column of columns.keys()) taken.add(column);
     const { timeline } = await reader.read(feed, own, [keys[at]], true);
-    sources.push({ name, timeline, columns, keys: labelled.keys[at], copy: await reader.copy(feed.table, own, keys[at]) });
+    sources.push({
+      name,
+      timeline,
+      columns,
+      keys: labelled.keys[at],
+      copy: await reader.copy(feed.table, own, keys[at]),
+    });
   }
   return { labelled: labelled.timeline.rows, label, feeds: sources, fixed };
 }
@@ -83,7 +104,8 @@ function plainColumns({ columns, table }: Feed): string[] {
 
 function requireIn({ columns, origin }: Feed, wanted: readonly string[], advice: string): void {
   const missing = wanted.find((column) => !hasColumn(columns, column));
-  if (missing !== undefined) throw usage(`${origin} has no column "${missing}". ${suggest(missing, columns)} ${advice}`);
+  if (missing !== undefined)
+    throw usage(`${origin} has no column "${missing}". ${suggest(missing, columns)} ${advice}`);
 }
 
 class TableReader {
@@ -100,13 +122,16 @@ class TableReader {
 
   async open(table: Table): Promise<Feed> {
     const { contract, options } = this;
-    if (table.static) throw usage(`${table.name} is static, so it has no earlier values. Leave it out of --feeds.`);
+    if (table.static)
+      throw usage(`${table.name} is static, so it has no earlier values. Leave it out of --feeds.`);
     const fromFiles = await this.openFiles(table, options.files);
     if (fromFiles) return fromFiles;
     if (hasBus(contract, options)) this.bus ??= await connect(contract, options);
     const feed = this.bus && (await topicFeed(contract, table, this.bus, catalogOf(contract, this.bus)));
     if (feed) return feed;
-    throw usage(`There is no topic ${table.topic}. Name its files as ${table.name}=PATH, or check --brokers.`);
+    throw usage(
+      `There is no topic ${table.topic}. Name its files as ${table.name}=PATH, or check --brokers.`,
+    );
   }
 
   async read(feed: Feed, columns: readonly string[], keys: Wanted['keys'], isLookedUp: boolean) {
@@ -119,16 +144,26 @@ class TableReader {
     };
     await feed.scan(plan, add, this.options.onProgress);
     const { rows, unreadable } = collector;
-    if (rows.times.length === 0) throw usage(`${feed.origin} has no row with a usable time. Check its time column, --from and --to.`);
-    if (unreadable > 0) this.caveats.push(`Records of ${table} that were unreadable or had no time were left out: ${unreadable}.`);
+    if (rows.times.length === 0)
+      throw usage(`${feed.origin} has no row with a usable time. Check its time column, --from and --to.`);
+    if (unreadable > 0)
+      this.caveats.push(
+        `Records of ${table} that were unreadable or had no time were left out: ${unreadable}.`,
+      );
     const timeline = new Timeline(rows);
     const tied = timeline.previous.filter((before, row) => rows.times[before] === rows.times[row]).length;
     if (isLookedUp && tied > rows.times.length / 10)
-      this.caveats.push(`${tied} rows of ${table} share their key and time with another. Name what tells them apart with --key.`);
+      this.caveats.push(
+        `${tied} rows of ${table} share their key and time with another. Name what tells them apart with --key.`,
+      );
     return { timeline, keys: collector.keys };
   }
 
-  async copy(table: Table, columns: readonly string[], key: readonly string[]): Promise<Timeline | undefined> {
+  async copy(
+    table: Table,
+    columns: readonly string[],
+    key: readonly string[],
+  ): Promise<Timeline | undefined> {
     const feed = await this.openFiles(table, this.options.baseline);
     if (!feed) return undefined;
     requireIn(feed, [...columns, ...key], 'A baseline needs the columns of the table that it stands for.');

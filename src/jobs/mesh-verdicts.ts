@@ -54,7 +54,9 @@ export async function judgedSymptoms(
   } else if (contract && graph && hasBus(contract, options)) {
     const bus = await connect(contract, options);
     try {
-      const reader = new EventReader({ bus, contract }, ['verdict'], { sinceMs: sinceMs ?? Date.now() - DAY_MS });
+      const reader = new EventReader({ bus, contract }, ['verdict'], {
+        sinceMs: sinceMs ?? Date.now() - DAY_MS,
+      });
       for await (const { event } of reader.toEnd()) add(event);
     } finally {
       await bus.close();
@@ -75,7 +77,9 @@ async function readVerdicts(path: string, add: (verdict: Verdict) => void): Prom
   } catch (cause) {
     const { code } = cause as NodeJS.ErrnoException;
     const problem = code ? `Cannot read ${path} (${code})` : `${path}, line ${number}: this is no verdict`;
-    throw new SentinelError('file', `${problem}. --verdicts takes what "sentinel check --json" prints.`, { cause });
+    throw new SentinelError('file', `${problem}. --verdicts takes what "sentinel check --json" prints.`, {
+      cause,
+    });
   } finally {
     input.destroy();
   }

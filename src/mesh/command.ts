@@ -8,7 +8,16 @@ import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { SentinelError } from '../core/errors.ts';
 import { formatDuration } from '../core/time/duration.ts';
-import { LATE, within, LONGEST_ANSWER_BYTES, type Model, type Patience, parseAnswer, quote, type Request } from './request.ts';
+import {
+  LATE,
+  LONGEST_ANSWER_BYTES,
+  type Model,
+  type Patience,
+  parseAnswer,
+  quote,
+  type Request,
+  within,
+} from './request.ts';
 
 const NAME = 'The command';
 /** How long it may take to leave once it has said all it will. */
@@ -37,7 +46,10 @@ async function* converse(command: string, requests: readonly Request[], { timeou
   );
   const failure = (problem: string): SentinelError => {
     signal?.throwIfAborted();
-    return new SentinelError('usage', `${NAME} ${problem}${said.trim() && `\nIt wrote to standard error:\n${said.trim()}`}`);
+    return new SentinelError(
+      'usage',
+      `${NAME} ${problem}${said.trim() && `\nIt wrote to standard error:\n${said.trim()}`}`,
+    );
   };
   // A command that stops reading shows as one that does not answer.
   pipeline(function* () {
@@ -50,17 +62,24 @@ async function* converse(command: string, requests: readonly Request[], { timeou
       const line = await within(timeoutMs, lines.next()).finally(() => signal?.throwIfAborted());
       const progress = `after ${answered} of ${requests.length} answers`;
       if (line === LATE) {
-        const advice = 'It must print one line for each line that it reads, and flush it. Raise --timeout if it is only slow.';
-        throw failure(`timed out: no answer to ${about} in ${formatDuration(timeoutMs)}, ${progress}. ${advice}`);
+        const advice =
+          'It must print one line for each line that it reads, and flush it. Raise --timeout if it is only slow.';
+        throw failure(
+          `timed out: no answer to ${about} in ${formatDuration(timeoutMs)}, ${progress}. ${advice}`,
+        );
       }
       if (line.done) {
         const how = await within(PARTING_MS, ended);
-        throw failure(`${how === LATE ? 'closed its output' : how} ${progress}, with none to ${about}. It must answer every line.`);
+        throw failure(
+          `${how === LATE ? 'closed its output' : how} ${progress}, with none to ${about}. It must answer every line.`,
+        );
       }
       // A line too many means that the others answered the wrong requests, so the last is held until that is known.
       const extra = answered === requests.length - 1 ? await within(PARTING_MS, firstText(lines)) : undefined;
       if (typeof extra === 'string')
-        throw failure(`printed more lines than the ${requests.length} it was asked for: ${quote(extra)}. Send all else to standard error.`);
+        throw failure(
+          `printed more lines than the ${requests.length} it was asked for: ${quote(extra)}. Send all else to standard error.`,
+        );
       yield parseAnswer(line.value);
     }
     await within(PARTING_MS, ended);
@@ -73,7 +92,8 @@ async function* converse(command: string, requests: readonly Request[], { timeou
 
 function end(child: ChildProcessWithoutNullStreams): void {
   try {
-    if (child.pid !== undefined) process.kill(process.platform === 'win32' ? child.pid : -child.pid, 'SIGKILL');
+    if (child.pid !== undefined)
+      process.kill(process.platform === 'win32' ? child.pid : -child.pid, 'SIGKILL');
   } catch {
     // It has gone already.
   }
@@ -94,7 +114,10 @@ async function* linesOf(stream: Readable): AsyncGenerator<string> {
     rest = lines.pop() ?? '';
     yield* lines;
     if (rest.length > LONGEST_ANSWER_BYTES)
-      throw new SentinelError('limit', `${NAME} printed a line of over ${LONGEST_ANSWER_BYTES / 2 ** 20} MB. End each answer with a newline.`);
+      throw new SentinelError(
+        'limit',
+        `${NAME} printed a line of over ${LONGEST_ANSWER_BYTES / 2 ** 20} MB. End each answer with a newline.`,
+      );
   }
   if (rest !== '') yield rest;
 }

@@ -1,7 +1,14 @@
 /** A model behind HTTP. Its URL may hold a secret, so errors give only the origin. */
 import { SentinelError } from '../core/errors.ts';
 import { formatDuration } from '../core/time/duration.ts';
-import { LONGEST_ANSWER_BYTES, type Model, type Patience, parseAnswer, quote, type Request } from './request.ts';
+import {
+  LONGEST_ANSWER_BYTES,
+  type Model,
+  type Patience,
+  parseAnswer,
+  quote,
+  type Request,
+} from './request.ts';
 
 export function endpointModel(address: string, { timeoutMs, signal }: Patience): Model {
   const url = URL.parse(address);
@@ -28,14 +35,22 @@ export function endpointModel(address: string, { timeoutMs, signal }: Patience):
     for await (const chunk of response.body ?? []) {
       bytes += chunk.length;
       if (bytes > LONGEST_ANSWER_BYTES)
-        throw new SentinelError('limit', `${name} answered ${about} with over ${LONGEST_ANSWER_BYTES / 2 ** 20} MB.`);
+        throw new SentinelError(
+          'limit',
+          `${name} answered ${about} with over ${LONGEST_ANSWER_BYTES / 2 ** 20} MB.`,
+        );
       chunks.push(chunk);
     }
     const text = Buffer.concat(chunks).toString();
     if (response.ok) return parseAnswer(text);
     const denied = response.status === 401 || response.status === 403;
-    const detail = denied ? 'Check SENTINEL_MODEL_TOKEN.' : quote(token ? text.replaceAll(token, '***') : text);
-    throw new SentinelError(denied ? 'denied' : 'usage', `${name} answered ${about} with status ${response.status}. ${detail}`);
+    const detail = denied
+      ? 'Check SENTINEL_MODEL_TOKEN.'
+      : quote(token ? text.replaceAll(token, '***') : text);
+    throw new SentinelError(
+      denied ? 'denied' : 'usage',
+      `${name} answered ${about} with status ${response.status}. ${detail}`,
+    );
   };
 
   return {

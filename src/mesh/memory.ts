@@ -11,7 +11,10 @@ const KEPT_PERIODS = 1000;
 type Series = 'orders' | 'impacts';
 
 export class Memory {
-  constructor(private readonly folder: string, private readonly model: string) {}
+  constructor(
+    private readonly folder: string,
+    private readonly model: string,
+  ) {}
 
   /** The entries that came before this period. */
   async before<Entry extends { period?: string }>(series: Series, period?: string): Promise<Entry[]> {
@@ -49,7 +52,11 @@ async function read<Value>(path: string): Promise<Value | undefined> {
   } catch (cause) {
     const { code } = cause as NodeJS.ErrnoException;
     if (code === 'ENOENT') return undefined;
-    throw new SentinelError('storage', `Cannot read ${path} (${code ?? 'it is not JSON'}). Delete it to start afresh.`, { cause });
+    throw new SentinelError(
+      'storage',
+      `Cannot read ${path} (${code ?? 'it is not JSON'}). Delete it to start afresh.`,
+      { cause },
+    );
   }
 }
 
@@ -61,6 +68,8 @@ async function write(path: string, text: string): Promise<void> {
     await rename(draft, path);
   } catch (cause) {
     const { code } = cause as NodeJS.ErrnoException;
-    throw new SentinelError('storage', `Cannot write ${path} (${code}). Make its folder writable.`, { cause });
+    throw new SentinelError('storage', `Cannot write ${path} (${code}). Make its folder writable.`, {
+      cause,
+    });
   }
 }

@@ -41,16 +41,20 @@ export async function openModel(
 ): Promise<Model | undefined> {
   const ways = WAYS.filter((way) => options[way] !== undefined);
   if (ways.length === 0) return undefined;
-  if (ways.length > 1) throw new SentinelError('usage', `Both --${ways[0]} and --${ways[1]} were given. Keep one.`);
+  if (ways.length > 1)
+    throw new SentinelError('usage', `Both --${ways[0]} and --${ways[1]} were given. Keep one.`);
   if (options.endpoint !== undefined) return endpointModel(options.endpoint, patience);
   if (options.module !== undefined)
     return functionModel(`The module ${options.module}`, await exportOf(options.module, verb), patience);
   const given = options[verb];
   if (given === undefined) {
-    const advice = verb === 'score' ? 'Name the column to predict with --label.' : 'Use --predict, or drop --label.';
+    const advice =
+      verb === 'score' ? 'Name the column to predict with --label.' : 'Use --predict, or drop --label.';
     throw new SentinelError('usage', `--predict and --label go together. ${advice}`);
   }
-  return typeof given === 'string' ? commandModel(given, patience) : functionModel(`The ${verb} function`, given, patience);
+  return typeof given === 'string'
+    ? commandModel(given, patience)
+    : functionModel(`The ${verb} function`, given, patience);
 }
 
 type Callable = (input: never) => unknown;
@@ -82,7 +86,8 @@ function functionModel(name: string, call: Callable, { timeoutMs, signal }: Pati
         };
         const called = (async () => call(('instances' in input ? input.instances : input) as never))();
         const answer = await within(timeoutMs, called).catch((cause) => fail(messageOf(cause), cause));
-        if (answer === LATE) fail(`no answer in ${formatDuration(timeoutMs)}. Raise --timeout if it is only slow.`);
+        if (answer === LATE)
+          fail(`no answer in ${formatDuration(timeoutMs)}. Raise --timeout if it is only slow.`);
         yield answer;
       }
     },

@@ -42,7 +42,10 @@ export function parseAnswer(text: string): unknown {
 }
 
 export function quote(answer: unknown): string {
-  return inspect(answer, { maxStringLength: 120, maxArrayLength: 5, depth: 1, breakLength: Infinity }).slice(0, 200);
+  return inspect(answer, { maxStringLength: 120, maxArrayLength: 5, depth: 1, breakLength: Infinity }).slice(
+    0,
+    200,
+  );
 }
 
 export const LATE = Symbol('late');

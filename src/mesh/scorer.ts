@@ -1,6 +1,14 @@
 /** Turns coalitions into requests to a model, and its answers into scores. */
 import { SentinelError } from '../core/errors.ts';
-import { type Coalition, holds, type Inquiry, namesIn, type Score, type Scoreboard, upTo } from '../core/mesh/game.ts';
+import {
+  type Coalition,
+  holds,
+  type Inquiry,
+  namesIn,
+  type Score,
+  type Scoreboard,
+  upTo,
+} from '../core/mesh/game.ts';
 import { type Holdout, instancesOf, VERSIONS, type Version } from '../core/mesh/holdout.ts';
 import type { Metric } from '../core/mesh/metrics.ts';
 import { scoreOfRows } from '../core/mesh/noise.ts';
@@ -19,7 +27,8 @@ const ROWS_PER_REQUEST = 5000;
 
 /** The value under one of these names, if the answer is an object that has one. */
 function unwrap(answer: unknown, ...names: string[]): unknown {
-  const name = typeof answer === 'object' && answer !== null ? names.find((each) => each in answer) : undefined;
+  const name =
+    typeof answer === 'object' && answer !== null ? names.find((each) => each in answer) : undefined;
   return name ? (answer as Record<string, unknown>)[name] : answer;
 }
 
@@ -39,12 +48,18 @@ export function askedGame(feeds: readonly string[], period?: string): Game {
         const score = scoreOf(unwrap(answer, 'score', 'scores'));
         if (!score) {
           const advice = 'It must answer one finite number, or a list with one for each row.';
-          throw new SentinelError('usage', `${model} answered ${about} with ${quote(answer)}, which is not a number. ${advice}`);
+          throw new SentinelError(
+            'usage',
+            `${model} answered ${about} with ${quote(answer)}, which is not a number. ${advice}`,
+          );
         }
         first ??= score;
         if (score.rows === first.rows) return score;
         const [now, before] = [score, first].map(({ rows }) => (rows ? `${rows} scores` : 'one number'));
-        throw new SentinelError('usage', `${model} answered ${about} with ${now}, and before with ${before}. Score the same rows each time.`);
+        throw new SentinelError(
+          'usage',
+          `${model} answered ${about} with ${now}, and before with ${before}. Score the same rows each time.`,
+        );
       },
     };
   };
@@ -71,20 +86,29 @@ export function probedGame(holdout: Holdout, metric: Metric, healthy: Version, d
     const parts = [fixed, ...versions.map((pair, feed) => pair[Number(holds(coalition, feed))])];
     const about = `the rows with ${namesIn(coalition, names).join(', ') || 'no feed'} degraded`;
     return {
-      requests: spans.map(([from, to]) => ({ about, body: () => ({ instances: instancesOf(parts, from, to) }) })),
+      requests: spans.map(([from, to]) => ({
+        about,
+        body: () => ({ instances: instancesOf(parts, from, to) }),
+      })),
       read(answers, model) {
         const byRow = new Float64Array(labels.length);
         for (const [at, [from, to]] of spans.entries()) {
           const predictions = listOf(unwrap(answers[at], 'predictions'));
           if (predictions?.length !== to - from) {
             const given = predictions ? `${predictions.length} predictions` : quote(answers[at]);
-            throw new SentinelError('usage', `${model} answered ${about} with ${given}. It must answer a list of ${to - from}, one for each row.`);
+            throw new SentinelError(
+              'usage',
+              `${model} answered ${about} with ${given}. It must answer a list of ${to - from}, one for each row.`,
+            );
           }
           for (let row = from; row < to; row++) {
             byRow[row] = metric.of(predictions[row - from], labels[row]);
             if (Number.isFinite(byRow[row])) continue;
             const problem = `predicted ${quote(predictions[row - from])} for one of ${about}`;
-            throw new SentinelError('usage', `${model} ${problem}. The metric needs ${metric.needs}; check --metric and --label.`);
+            throw new SentinelError(
+              'usage',
+              `${model} ${problem}. The metric needs ${metric.needs}; check --metric and --label.`,
+            );
           }
         }
         return scoreOfRows(byRow);

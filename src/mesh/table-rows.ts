@@ -1,7 +1,15 @@
 /** Collects a table's blocks in memory, for the probe. */
 import { SentinelError } from '../core/errors.ts';
 import type { Cell, Rows } from '../core/mesh/holdout.ts';
-import { type ColumnRequest, DECODED, LABEL, NULL, type RowBlock, TOMBSTONE, type Vector } from '../core/rows.ts';
+import {
+  type ColumnRequest,
+  DECODED,
+  LABEL,
+  NULL,
+  type RowBlock,
+  TOMBSTONE,
+  type Vector,
+} from '../core/rows.ts';
 
 const MOST_CELLS = 20_000_000;
 
@@ -57,7 +65,9 @@ export class RowCollector {
   add({ count, states, vectors, timestamps }: RowBlock): void {
     const { table, time, columns, keys, fromMs, toMs } = this.wanted;
     const times = time === null ? timestamps : vectors[this.requests.length - 1].numbers;
-    const parts = keys.map((key) => key.map((column) => vectors[columns.length + this.keyColumns.indexOf(column)]));
+    const parts = keys.map((key) =>
+      key.map((column) => vectors[columns.length + this.keyColumns.indexOf(column)]),
+    );
     for (let row = 0; row < count; row++) {
       if (states[row] === TOMBSTONE) continue;
       if (states[row] !== DECODED || Number.isNaN(times[row])) this.unreadable++;
@@ -69,7 +79,10 @@ export class RowCollector {
     }
     if (this.times.length * this.requests.length > MOST_CELLS) {
       const limit = `${MOST_CELLS / 1e6} million values`;
-      throw new SentinelError('limit', `${table} has over ${limit}, and the probe holds them in memory. Narrow it with --from and --to.`);
+      throw new SentinelError(
+        'limit',
+        `${table} has over ${limit}, and the probe holds them in memory. Narrow it with --from and --to.`,
+      );
     }
   }
 }
