@@ -19,10 +19,16 @@ const DEMO_DAYS = 5;
 const FLUSH_BYTES = 4 * 2 ** 20;
 /** Each view's address, and something that is there only once it is drawn. */
 const VIEWS = {
-  'First view, ms': ['', '.fever-row:last-child .bar'],
-  'All days, ms': ['?span=all', '.fever-row:last-child .bar'],
-  "A table's month, ms": ['table/payments-0?span=30d', '.check canvas'],
+  'First view': ['', '.fever-row:last-child .bar'],
+  'All days': ['?span=all', '.fever-row:last-child .bar'],
+  "A table's month": ['table/payments-0?span=30d', '.check canvas'],
 };
+
+interface Timing {
+  wallMs: number;
+  /** Of the page's process, over all its threads. */
+  cpuMs: number;
+}
 
 export async function dashboard(scratch: string, days: number, runs: number): Promise<void> {
   const contract = await writeHistory(mkdtempSync(join(scratch, 'dashboard-')), days);
@@ -41,15 +47,16 @@ export async function dashboard(scratch: string, days: number, runs: number): Pr
     const { url } = await server.next<{ url: string }>();
     await server.next();
     const start = server.usage();
-    const drawn: Record<string, string> = {};
     for (const [title, [view, selector]] of Object.entries(VIEWS)) {
-      const times = [];
-      for (let run = 0; run < runs; run++) times.push(await drawMs(browser, `${url}/#/${view}`, selector));
-      drawn[title] = whole(times.sort((a, b) => a - b)[runs >> 1]);
+      const timings: Timing[] = [];
+      for (let run = 0; run < runs; run++)
+        timings.push(await timeView(browser, `${url}/#/${view}`, selector));
+      const median = (key: keyof Timing): string =>
+        whole(timings.map((each) => each[key]).sort((a, b) => a - b)[runs >> 1]);
+      printRow(title, { 'Drawn, ms': median('wallMs'), "The page's CPU, ms": median('cpuMs') });
     }
     const { omitted } = (await (await fetch(`${url}/api/overview`)).json()) as Overview;
     const cells = {
-      ...drawn,
       'Start, s': start.seconds.toFixed(1),
       'Start, CPU s': start.cpuSeconds.toFixed(1),
       'Peak MB': whole(server.usage().peakMegabytes),
@@ -62,14 +69,19 @@ export async function dashboard(scratch: string, days: number, runs: number): Pr
 }
 
 /** By the page's own clock, from the start of its navigation with an empty cache to the frame after the drawing. */
-async function drawMs(browser: Browser, url: string, selector: string): Promise<number> {
+async function timeView(browser: Browser, url: string, selector: string): Promise<Timing> {
   const page = await browser.newPage();
+  const tools = await page.context().newCDPSession(page);
+  await tools.send('Performance.enable');
   await page.addInitScript(`window.drawn = new Promise(function look(resolve) {
     const isThere = document.querySelector(${JSON.stringify(selector)});
     requestAnimationFrame(() => (isThere ? resolve(performance.now()) : look(resolve)));
   })`);
   await page.goto(url, { waitUntil: 'commit' });
-  return page.evaluate<number>('window.drawn').finally(() => page.close());
+  const wallMs = await page.evaluate<number>('window.drawn');
+  const { metrics } = await tools.send('Performance.getMetrics');
+  await page.close();
+  return { wallMs, cpuMs: 1000 * Number(metrics.find(({ name }) => name === 'ProcessTime')?.value) };
 }
 
 /** Real verdicts and alerts of the demo's four tables, repeated under other names and on later days. */

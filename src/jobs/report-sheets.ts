@@ -4,9 +4,8 @@ import type { Proposal } from '../core/backtest/budget.ts';
 import { amount, counted, figure } from '../core/checks/wording.ts';
 import { recordsIn } from '../core/engine/open-window.ts';
 import type { Summary } from '../core/events.ts';
-import { formatDuration } from '../core/time/duration.ts';
 import type { Sheet } from '../web/model.ts';
-import { checkTitle } from '../web/titles.ts';
+import { checkTitle, lasted } from '../web/wording.ts';
 import type { BacktestResult } from './backtest.ts';
 import type { DrilledTable, DrillResult } from './drill.ts';
 
@@ -50,7 +49,7 @@ function scorecardSheets(card: Scorecard): Sheet[] {
     ['Incidents', `${card.injected} injected, ${card.caught} caught, ${card.missed} missed`],
     ['Past threshold', `${card.caughtPastThreshold} of ${card.pastThreshold} caught`],
     ['False alarms', amount(card.falseAlarms)],
-    ['Median time to detect', delay ? formatDuration(delay.medianMs) : 'none caught'],
+    ['Median time to detect', delay ? lasted(delay.medianMs) : 'none caught'],
     ['Pages', amount(card.pages)],
     ['Report runs served from a trusted snapshot', `${card.reportRunsProtected} of ${card.reportRuns}`],
     ['Rows', `${amount(tieOut.produced)} produced, ${amount(recordsIn(tieOut))} judged`],
@@ -61,7 +60,7 @@ function scorecardSheets(card: Scorecard): Sheet[] {
     each.kind,
     checkTitle(each),
     each.detectMs !== null
-      ? `caught in ${formatDuration(each.detectMs)}`
+      ? `caught in ${lasted(each.detectMs)}`
       : each.passesThreshold
         ? 'MISSED'
         : 'missed, under threshold',

@@ -7,6 +7,7 @@ import { SentinelError } from '../core/errors.ts';
 import type { SentinelEvent } from '../core/events.ts';
 import { iso } from '../core/time/duration.ts';
 import type { Board } from '../web/board.ts';
+import { escapeMarkup } from '../web/markup.ts';
 import type { Embedded } from '../web/model.ts';
 import type { Reported } from './report-sheets.ts';
 import type { Listeners } from './workspace.ts';
@@ -48,6 +49,11 @@ export async function withReports<
     return result;
   } catch (error) {
     fault = error instanceof Error ? error.message : String(error);
+    if (html !== undefined)
+      await writeFile(
+        html,
+        `<!doctype html><meta charset="utf-8"><h1>No report</h1><p>${escapeMarkup(fault)}</p>\n`,
+      ).catch(() => {});
     throw error;
   } finally {
     if (junit !== undefined && cases) await writing(junit, writeFile(junit, cases.render(fault)));

@@ -1,7 +1,7 @@
 /** Takes a contract's events, from topics or from a job, and gives what the views show. */
 import type { Contract } from '../core/contract/contract.ts';
 import type { Table } from '../core/contract/table.ts';
-import type { SentinelEvent } from '../core/events.ts';
+import type { SentinelEvent, Status } from '../core/events.ts';
 import { standing } from '../core/policy/standing.ts';
 import { gatedTopics } from '../runtime/state/topics.ts';
 import { type Surroundings, storyOf } from '../sinks/story.ts';
@@ -14,6 +14,8 @@ const KEPT_INCIDENTS = 1000;
 
 export class Board {
   readonly archive: Archive;
+  /** By table: the status in its checkpoint, for one whose last verdict is too old to have been read. */
+  readonly lastKnown = new Map<string, Status>();
   readonly incidents = new IncidentLog(KEPT_INCIDENTS);
 
   /** Without `command`, there is no checker to talk to, and an incident offers only its replay. */
@@ -59,7 +61,7 @@ export class Board {
       name: table.name,
       owner: table.owner,
       static: table.static,
-      status: standing(lastWindow(strips)?.status, own.length > 0),
+      status: standing(lastWindow(strips)?.status ?? this.lastKnown.get(table.name), own.length > 0),
       trusted: trusted ?? null,
       counts,
       cleanTopic: table.gate ? gatedTopics(table).clean : undefined,

@@ -3,7 +3,7 @@
 import { counted } from '../core/checks/wording.ts';
 import type { Outcome, Verdict } from '../core/events.ts';
 import { escapeMarkup } from './markup.ts';
-import { checkTitle } from './titles.ts';
+import { checkTitle } from './wording.ts';
 
 const QUOTED_WINDOWS = 10;
 

@@ -114,7 +114,7 @@ export class Watch implements Probes {
   /** Incidents come first, so that they show while a long history is still being read. */
   private async catchUp(signal: AbortSignal): Promise<boolean> {
     for await (const { event } of this.alerts.toEnd()) this.board.add(event);
-    await this.recoverIncidents();
+    await this.readCheckpoints();
     await this.readState();
     do await this.readEvents(0);
     while (!this.verdicts.tail.drained && !signal.aborted);
@@ -158,13 +158,14 @@ export class Watch implements Probes {
     await this.lookout.refresh(Date.now());
   }
 
-  /** An incident can stay open for longer than the alert topic keeps its opening. The checkpoint still has it. */
-  private async recoverIncidents(): Promise<void> {
+  /** An incident or a status can last longer than the topics keep the event that told it. */
+  private async readCheckpoints(): Promise<void> {
     const { bus, contract, replayCommand } = this.context;
     for (const table of contract.tables.values()) {
       const { checkpoint } = await readTableState(bus, contract, table, false);
       this.heardMs = performance.now();
       const { name, topic, owner } = table;
+      if (checkpoint?.lastVerdict) this.board.lastKnown.set(name, checkpoint.lastVerdict.status);
       const voice = {
         stamp: { name: contract.name, table: name, topic, owner, backfill: false },
         replayCommand: (start: string, end: string) => replayCommand(name, start, end),

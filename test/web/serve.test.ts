@@ -41,11 +41,12 @@ describe('serve', () => {
       .toBe('0001232');
   });
 
-  it('shows an open incident whose alert has expired', async () => {
+  it('shows an open incident whose alert has expired, and a status whose verdict is too old', async () => {
     const { stage, options } = await brokenShop();
     const [{ partitions }] = await stage.bus.describe(['alert']);
     await stage.bus.deleteBefore({ topic: 'alert', partition: 0, offset: partitions[0].end });
-    const { incidents } = await overviewAt(await serving(options));
+    const { incidents, tables } = await overviewAt(await serving({ ...options, since: '0' }));
+    expect(tables[1]).toMatchObject({ status: 'OK', pages: [] });
     expect(incidents).toMatchObject([{ table: 'orders', alerts: [{ check: 'nulls', column: 'note' }] }]);
   });
 

@@ -62,7 +62,7 @@ function Frame({ scene, lostMs }: { scene: Scene; lostMs?: number }) {
     <>
       <header class="top">
         <a class="brand" href="#/">
-          Stream Sentinel <span>{name}</span>
+          Stream Sentinel {name !== 'sentinel' && <span>{name}</span>}
         </a>
         <nav aria-label="Views">
           {tabs.map(({ view, title, count }) => (

@@ -3,10 +3,10 @@
 import { percent } from '../../core/checks/wording.ts';
 import type { BucketChart, CheckResult } from '../../core/events.ts';
 import type { Period } from '../model.ts';
-import { checkTitle } from '../titles.ts';
+import { checkTitle } from '../wording.ts';
+import { valueText } from './format.ts';
 import { Badge, Fact, Grid } from './parts.tsx';
 import { ValueChart } from './value-chart.tsx';
-import { valueText } from './words.ts';
 
 const EDGE = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 6 });
 

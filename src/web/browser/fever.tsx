@@ -6,7 +6,7 @@ import type { TableView } from '../model.ts';
 import type { Marked } from '../strips.ts';
 import { type Run, runsOf, sample } from './fever-cells.ts';
 import { Badge, Panel, TableLink } from './parts.tsx';
-import { linkTo, type Place, SPANS, type Span, type Stretch } from './place.ts';
+import { linkTo, type Place, SPAN_NAMES, type Span, type Stretch } from './place.ts';
 import { useScene } from './scene.ts';
 
 const HEIGHTS = { OK: 18, WARN: 55, CRITICAL: 100, QUARANTINED: 78 };
@@ -124,10 +124,9 @@ function Strip({
   const choose = (window: Marked | undefined): void => {
     if (window)
       location.hash = linkTo({
-        ...place,
+        ...(place.view === 'table' && place),
         view: 'table',
         table: table.name,
-        span: stretch.span,
         at: window.startMs,
       });
   };
@@ -207,7 +206,7 @@ function SpanPicker({ place, stretch: { span, startMs, endMs, whole } }: { place
   return (
     <div class="picker">
       {step('Earlier', '‹', startMs, startMs > whole.startMs)}
-      {(Object.keys(SPANS) as Span[]).map((each) => (
+      {SPAN_NAMES.map((each) => (
         <a
           key={each}
           href={linkTo({ ...place, span: each, end: place.at === undefined ? place.end : undefined })}

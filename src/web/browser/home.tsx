@@ -71,7 +71,7 @@ export function HomeView({ place }: { place: Place }) {
         title="Fever chart"
         tables={shown}
         place={place}
-        stretch={stretchOf(tables, place, !!report)}
+        stretch={stretchOf(tables, place, report ? 'all' : '7d')}
         extra={search}
       />
       {unfeatured.length === 0 && list}

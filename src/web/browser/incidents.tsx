@@ -2,7 +2,7 @@ import { useState } from 'preact/hooks';
 import { counted } from '../../core/checks/wording.ts';
 import { HOUR_MS } from '../../core/time/zone.ts';
 import type { IncidentView } from '../model.ts';
-import { checkTitle } from '../titles.ts';
+import { checkTitle } from '../wording.ts';
 import { DecideButton } from './decide.tsx';
 import { Particulars } from './particulars.tsx';
 import { Badge, type Level, Panel, useFirst } from './parts.tsx';

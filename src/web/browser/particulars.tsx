@@ -4,12 +4,11 @@ import type { Alert } from '../../core/events.ts';
 import { sinceMsOf } from '../incident-log.ts';
 import type { IncidentView, TableView } from '../model.ts';
 import { lastWindow } from '../strips.ts';
-import { checkTitle } from '../titles.ts';
+import { checkTitle, lasted } from '../wording.ts';
 import { Trusted } from './lineage.tsx';
 import { Code, Fact, Offsets, TableLink } from './parts.tsx';
 import { linkTo } from './place.ts';
 import { useScene } from './scene.ts';
-import { lasted } from './words.ts';
 
 const NAMED_DOWNSTREAM = 6;
 
@@ -85,13 +84,19 @@ function Effects({ table, isOpen }: { table: TableView; isOpen: boolean }) {
 }
 
 function Whereabouts({ alert: { offsets, segments, partitions, examples, related } }: { alert: Alert }) {
+  const isOfFiles = useScene().report?.command === 'check';
   return (
     <>
       {related && <Fact label="Also broke">{related.map(checkTitle).join(', ')}</Fact>}
       {segments && <Fact label="Segments">{segments.join('; ')}</Fact>}
-      <Fact label="Offsets">
+      <Fact label={isOfFiles ? 'File:lines' : 'Offsets'}>
         <Offsets ranges={offsets} />
-        {partitions && <span class="muted"> · the fault is in partition {partitions.join(', ')}</span>}
+        {partitions && (
+          <span class="muted">
+            {' '}
+            · the fault is in {isOfFiles ? 'file' : 'partition'} {partitions.join(', ')}
+          </span>
+        )}
         {examples && (
           <span class="muted">
             {' · for example '}

@@ -7,6 +7,11 @@ import { endOf } from '../strips.ts';
 export const SPANS = { '24h': DAY_MS, '7d': 7 * DAY_MS, '30d': 30 * DAY_MS, all: Infinity };
 export type Span = keyof typeof SPANS;
 
+export const SPAN_NAMES = Object.keys(SPANS) as Span[];
+
+/** More than this many turn a check's line into a smear. */
+const READABLE_WINDOWS = 800;
+
 export interface Place {
   view: string;
   table?: string;
@@ -30,7 +35,7 @@ function currentPlace(): Place {
   const given = new URLSearchParams(query);
   const time = (key: string): number | undefined =>
     /^-?\d{1,14}$/.test(given.get(key) ?? '') ? Number(given.get(key)) : undefined;
-  const span = Object.keys(SPANS).find((each): each is Span => each === given.get('span'));
+  const span = SPAN_NAMES.find((each) => each === given.get('span'));
   return { view, table, span, end: time('end'), at: time('at') };
 }
 
@@ -50,11 +55,11 @@ export interface Stretch extends Period {
   whole: Period;
 }
 
-/** Undefined while no table has a window. A report opens on its whole history, and the dashboard on a week. */
+/** Undefined while no table has a window. `usual` is the span to show unless the address names one. */
 export function stretchOf(
   tables: readonly TableView[],
   place: Place,
-  isReport: boolean,
+  usual: Span | 'readable',
 ): Stretch | undefined {
   const strips = tables.flatMap((table) => (table.static ? [] : table.pages.flatMap((page) => page.strips)));
   if (strips.length === 0) return undefined;
@@ -62,8 +67,11 @@ export function stretchOf(
     startMs: strips.reduce((least, { startMs }) => Math.min(least, startMs), Infinity),
     endMs: strips.reduce((most, strip) => Math.max(most, endOf(strip)), -Infinity),
   };
-  const isCoarse = strips.every(({ stepMs }) => stepMs > 2 * DAY_MS);
-  const span = place.span ?? (isCoarse || (isReport && place.at === undefined) ? 'all' : '7d');
+  const stepMs = strips.reduce((least, strip) => Math.min(least, strip.stepMs), Infinity);
+  const isReadable = (each: Span): boolean =>
+    Math.min(SPANS[each], whole.endMs - whole.startMs) / stepMs <= READABLE_WINDOWS;
+  const fitting = usual === 'readable' ? (SPAN_NAMES.findLast(isReadable) ?? '24h') : usual;
+  const span = place.span ?? (stepMs > 2 * DAY_MS ? 'all' : fitting);
   const lengthMs = Math.min(SPANS[span], whole.endMs - whole.startMs);
   const isBefore = place.at !== undefined && place.at < whole.endMs - lengthMs;
   const wanted = place.end ?? (isBefore ? (place.at ?? 0) + Math.ceil(lengthMs / 2) : Infinity);

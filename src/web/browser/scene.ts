@@ -5,7 +5,7 @@ import type { Status } from '../../core/events.ts';
 import { Lineage, type LineageNode } from '../../core/lineage/graph.ts';
 import { Zone } from '../../core/time/zone.ts';
 import type { IncidentView, Overview, TableView } from '../model.ts';
-import { Clock } from './words.ts';
+import { Clock } from './format.ts';
 
 export interface Scene extends Overview {
   readonly clock: Clock;

@@ -1,5 +1,5 @@
 /** Where the data comes from: the report's own file, or the server. */
-import { useCallback, useEffect, useRef, useState } from 'preact/hooks';
+import { useCallback, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Verdict } from '../../core/events.ts';
 import type { Decision, DecisionOutcome, Embedded, Overview, PageView } from '../model.ts';
 
@@ -70,7 +70,7 @@ export function useOverview(): Feed & { refresh(): Promise<void> } {
     }
   }, []);
   const { locked } = feed;
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (embedded || locked) return;
     let isOn = true;
     const poll = async (): Promise<void> => {

@@ -1,10 +1,10 @@
 /** One table: its windows, one window's verdict, and each check over time. */
-import { useEffect, useMemo, useState } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import { counted } from '../../core/checks/wording.ts';
 import type { CheckResult, Verdict } from '../../core/events.ts';
 import type { PageView, Period, TableView } from '../model.ts';
 import { endOf } from '../strips.ts';
-import { checkTitle } from '../titles.ts';
+import { checkTitle } from '../wording.ts';
 import { CheckPanel, type Sighting } from './check.tsx';
 import { FeverChart } from './fever.tsx';
 import { IncidentList } from './incidents.tsx';
@@ -23,12 +23,14 @@ export function TableDetail({ place }: { place: Place }) {
 }
 
 function Detail({ table, place }: { table: TableView; place: Place }) {
-  const { incidents, report } = useScene();
-  const stretch = stretchOf([table], place, !!report);
+  const { incidents } = useScene();
+  const stretch = stretchOf([table], place, 'readable');
   const pages = table.pages.filter(
     ({ strips }) => !stretch || strips.some((strip) => overlaps({ ...strip, endMs: endOf(strip) }, stretch)),
   );
-  const { verdicts, error } = useVerdicts(table.name, pages.slice(-MOST_PAGES));
+  const chosenPage = pages.findLastIndex(({ strips }) => strips[0].startMs <= (place.at ?? Infinity));
+  const first = Math.max(0, Math.min(pages.length - MOST_PAGES, chosenPage - MOST_PAGES / 2));
+  const { verdicts, error } = useVerdicts(table.name, pages.slice(first, first + MOST_PAGES));
   const { startMs = -Infinity, endMs = Infinity } = stretch ?? {};
   const within = useMemo(
     () => verdicts.filter((each) => overlaps(periodOf(each), { startMs, endMs })),
@@ -69,12 +71,15 @@ function Detail({ table, place }: { table: TableView; place: Place }) {
       )}
       {error && <p role="alert">{error}</p>}
       {pages.length > MOST_PAGES && (
+        <p class="muted">The charts show {counted(within.length, 'window')} around the chosen one.</p>
+      )}
+      {table.pages.length === 0 && (
         <p class="muted">
-          The charts show the latest {counted(within.length, 'window')}. Choose a shorter span for earlier
-          ones.
+          {table.status
+            ? 'Its last verdict was written before the time that the dashboard has read.'
+            : 'It has no verdict yet.'}
         </p>
       )}
-      {table.pages.length === 0 && <p class="muted">It has no verdict yet.</p>}
       {chosen && (
         <WindowPanel verdict={chosen} neighbours={[within[at - 1], within[at + 1]]} choose={choose} />
       )}
@@ -110,7 +115,7 @@ function WindowPanel({
   neighbours: (Verdict | undefined)[];
   choose(atMs: number): void;
 }) {
-  const { clock } = useScene();
+  const { clock, report } = useScene();
   const { status, revision, rows, late, badTime, undecodable, tombstones, offsets, actions } = verdict;
   const others = Object.entries({ late, 'with a bad time': badTime, undecodable, tombstones }).filter(
     ([, count]) => count > 0,
@@ -138,12 +143,18 @@ function WindowPanel({
         <Fact label="Records">
           {[counted(rows, 'row'), ...others.map(([label, count]) => `${count} ${label}`)].join(', ')}
         </Fact>
-        <Fact label="Offsets">
+        <Fact label={report?.command === 'check' ? 'File:lines' : 'Offsets'}>
           <Offsets ranges={offsets} />
         </Fact>
         {revision > 0 && <Fact label="Revision">{revision}</Fact>}
         {actions?.length ? <Fact label="Actions">{actions.join(', ')}</Fact> : null}
       </dl>
+      {verdict.checks.some(({ bands }) => bands?.expected) && (
+        <p class="said">
+          A value fires when it is past a threshold and also outside its expected band, alone or pooled with
+          the windows before it.
+        </p>
+      )}
     </section>
   );
 }
@@ -152,7 +163,7 @@ function WindowPanel({
 function useVerdicts(table: string, pages: readonly PageView[]): { verdicts: Verdict[]; error?: string } {
   const [loaded, setLoaded] = useState<{ verdicts: Verdict[]; error?: string }>({ verdicts: [] });
   const wanted = JSON.stringify(pages.map(({ key, version }) => ({ key, version })));
-  useEffect(() => {
+  useLayoutEffect(() => {
     let isWanted = true;
     const asked: PageView[] = JSON.parse(wanted);
     Promise.all(asked.map((page) => verdictsOf(table, page))).then(

@@ -5,8 +5,8 @@ import type { Bands, CheckResult } from '../../core/events.ts';
 import { SECOND_MS } from '../../core/time/zone.ts';
 import type { Period } from '../model.ts';
 import type { Sighting } from './check.tsx';
+import { type Clock, TICK_STEPS, valueText } from './format.ts';
 import { useScene } from './scene.ts';
-import { type Clock, TICK_STEPS, valueText } from './words.ts';
 
 const HEIGHT = 170;
 const TICK_PIXELS = 62;
@@ -24,16 +24,27 @@ interface Props {
 }
 
 export function ValueChart({ check, history, stretch: { startMs, endMs }, atMs, choose }: Props) {
-  const { clock, timezone } = useScene();
+  const { clock } = useScene();
   const holder = useRef<HTMLDivElement>(null);
   const plot = useRef<UPlot>(null);
   const [hovered, setHovered] = useState<number | null>(null);
   const latest = useRef({ atMs, choose, clock });
   latest.current = { atMs, choose, clock };
 
+  // Drawing a month takes a while, and a table can have hundreds of checks.
+  const [isSeen, setSeen] = useState(false);
+  useEffect(() => {
+    const observer = new IntersectionObserver(
+      (entries) => entries.some((each) => each.isIntersecting) && setSeen(true),
+      { rootMargin: '200px' },
+    );
+    if (holder.current) observer.observe(holder.current);
+    return () => observer.disconnect();
+  }, []);
+
   useEffect(() => {
     const element = holder.current;
-    if (!element) return;
+    if (!element || !isSeen) return;
     const options = optionsOf(check, history, { startMs, endMs }, latest.current.clock);
     const hooks: UPlot.Hooks.Arrays = {
       setCursor: [({ cursor }) => setHovered(cursor.idx ?? null)],
@@ -45,16 +56,16 @@ export function ValueChart({ check, history, stretch: { startMs, endMs }, atMs, 
       const sighting = history[chart.cursor.idx ?? -1];
       if (sighting) latest.current.choose(sighting.period.startMs);
     });
-    const fit = (): void => chart.setSize({ width: element.clientWidth, height: HEIGHT });
-    const observer = new ResizeObserver(fit);
+    const redraw = (): void => chart.setSize({ width: element.clientWidth, height: HEIGHT });
+    const observer = new ResizeObserver(() => element.clientWidth !== chart.width && redraw());
     observer.observe(element);
-    DARK.addEventListener('change', fit);
+    DARK.addEventListener('change', redraw);
     return () => {
       observer.disconnect();
-      DARK.removeEventListener('change', fit);
+      DARK.removeEventListener('change', redraw);
       chart.destroy();
     };
-  }, [check, history, startMs, endMs, timezone]);
+  }, [check, history, startMs, endMs, isSeen]);
   useEffect(() => {
     if (plot.current?.status === 1) plot.current.redraw(false);
   }, [atMs]);
@@ -188,8 +199,10 @@ function drawMarks(chart: UPlot, history: readonly Sighting[], atMs: number): vo
   ctx.save();
   for (const { period, result } of history) {
     const x = chart.valToPos(middleOf(period), 'x', true);
-    ctx.fillStyle = ink;
-    if (period.startMs === atMs) ctx.fillRect(Math.round(x), bbox.top, UPlot.pxRatio, bbox.height);
+    if (period.startMs === atMs) {
+      ctx.fillStyle = ink;
+      ctx.fillRect(Math.round(x), bbox.top, UPlot.pxRatio, bbox.height);
+    }
     if (result.value === null || (result.outcome !== 'warn' && result.outcome !== 'critical')) continue;
     const y = chart.valToPos(result.value, 'y', true);
     ctx.fillStyle = result.outcome === 'warn' ? warn : critical;

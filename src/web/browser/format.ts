@@ -1,7 +1,8 @@
 /** Numbers and times as the views print them. */
 import { amount, figure, percent } from '../../core/checks/wording.ts';
 import { formatDuration, iso } from '../../core/time/duration.ts';
-import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS, type Zone } from '../../core/time/zone.ts';
+import { createGrid } from '../../core/time/grid.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS, YEAR_MS, Zone } from '../../core/time/zone.ts';
 import type { Period } from '../model.ts';
 
 const RATES = ['nulls', 'duplicates', 'orphans', 'readable'];
@@ -9,7 +10,7 @@ const MOST_TICKS = 8;
 export const TICK_STEPS = [
   ...[1, 5, 15, 30].map((minutes) => minutes * MINUTE_MS),
   ...[1, 2, 3, 6, 12].map((hours) => hours * HOUR_MS),
-  ...[1, 2, 4, 7, 14, 28, 56, 91, 182, 364].map((days) => days * DAY_MS),
+  ...[1, 2, 4, 7, 14].map((days) => days * DAY_MS),
 ];
 
 export function valueText(check: string, value: number | null | undefined): string {
@@ -17,10 +18,6 @@ export function valueText(check: string, value: number | null | undefined): stri
   if (RATES.includes(check)) return percent(value);
   if (check === 'freshness') return formatDuration(value * SECOND_MS);
   return Math.abs(value) >= 100 ? `${value < 0 ? '-' : ''}${amount(Math.abs(value))}` : figure(value);
-}
-
-export function lasted(lengthMs: number): string {
-  return formatDuration(lengthMs < MINUTE_MS ? lengthMs : Math.round(lengthMs / MINUTE_MS) * MINUTE_MS);
 }
 
 /** Reads times in the contract's zone. */
@@ -41,19 +38,17 @@ export class Clock {
   /** A few round local times within the period. */
   ticks({ startMs, endMs }: Period, most = MOST_TICKS): { atMs: number; label: string }[] {
     const leastMs = (endMs - startMs) / most;
-    const stepMs = TICK_STEPS.find((each) => each >= leastMs) ?? Math.ceil(leastMs / DAY_MS) * DAY_MS;
+    const stepMs = TICK_STEPS.find((each) => each >= leastMs);
+    const months =
+      [1, 2, 3, 6].find((each) => each * 30 * DAY_MS >= leastMs) ?? 12 * Math.ceil(leastMs / YEAR_MS);
+    const wallGrid = createGrid(stepMs ? { ms: stepMs } : { months }, Zone.named('UTC'));
     const ticks = [];
-    for (let wallMs = Math.ceil(this.zone.toWall(startMs) / stepMs) * stepMs; ; wallMs += stepMs) {
-      const atMs = this.zone.toEpoch(wallMs);
+    for (let index = wallGrid.indexOf(this.zone.toWall(startMs) - 1) + 1; ; index++) {
+      const atMs = this.zone.toEpoch(wallGrid.startOf(index));
       if (atMs >= endMs) return ticks;
       const { weekday, day, month, year, clock } = this.partsOf(atMs);
-      const date =
-        stepMs > 28 * DAY_MS
-          ? `${day} ${month} ’${year.slice(2)}`
-          : stepMs > DAY_MS
-            ? `${day} ${month}`
-            : `${weekday} ${day}`;
-      ticks.push({ atMs, label: clock === '00:00' ? date : clock });
+      const date = !stepMs ? `${month} ${year}` : stepMs > DAY_MS ? `${day} ${month}` : `${weekday} ${day}`;
+      if (atMs >= startMs) ticks.push({ atMs, label: clock === '00:00' ? date : clock });
     }
   }
 
