@@ -80,7 +80,7 @@ const SECTIONS: Record<string, () => Promise<void> | void> = {
     await takeover(bus, brokers, scratch, rows);
   },
   dashboard: () => dashboard(scratch, 30, runs),
-  'long-dashboard': () => dashboard(scratch, 120, runs),
+  'long-dashboard': () => dashboard(scratch, 90, runs),
   'long-demo': () => demo(60),
   'daily-seeds': dailySeeds,
 };
