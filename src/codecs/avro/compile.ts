@@ -39,7 +39,7 @@ export function compileReader(writer: AvroType, columns: readonly Column[], decl
 export type RowWalker = (bytes: Buffer, from: number, limit: number, row: number) => number | string;
 
 export function compileWalker(writer: AvroType, columns: readonly Column[]): RowWalker {
-  const wants = columns.map(({ path }, column) => ({ column, rest: path, declared: undefined }));
+  const wants = columns.map(({ path }, column) => ({ column, rest: path || undefined, declared: undefined }));
   return new Compiler(columns).compile(writer, wants, js`p >= 0 ? p`) as RowWalker;
 }
 

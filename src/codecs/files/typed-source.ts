@@ -63,10 +63,9 @@ export function openTypedSource(
       type,
       scan(output, onBlock, onBytes) {
         const shape = shapeOf(basename(path), type, undefined, '');
-        const part = batches.only?.(
-          output.columns.map((column) => column.path),
-          onBytes,
-        );
+        const paths = output.columns.map((column) => column.path);
+        // The column '' is the whole row.
+        const part = paths.includes('') ? undefined : batches.only?.(paths, onBytes);
         const partType = part ? recordOf(path, respellFields(part.schema, wanted)) : type;
         return scanBatches(path, partType, part?.batches ?? batches.all(onBytes), output, (block) => {
           block.shapes.fill(shape, 0, block.count);

@@ -44,7 +44,9 @@ it('reads a gzipped container, and gives its schema as the one shape', async () 
     ['at', 'timestamp-micros'],
     ['note', 'string'],
   ]);
-  expect([...new Set(await shapesOf(path))]).toEqual([{ version: 'a.gz', fields }]);
+  expect([...new Set(await shapesOf(path))]).toEqual([
+    { version: 'a.gz', fields, units: new Map([['at', 'us']]) },
+  ]);
 });
 
 it.each([

@@ -3,7 +3,9 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { canWriteParquet, toParquet } from '../../../bench/parquet.ts';
 import { backtest } from '../../../src/jobs/backtest.ts';
+import { check } from '../../../src/jobs/check.ts';
 import { FIRST_DAY, msAt } from '../../runtime/support/runner.ts';
 import { stageOf } from '../../runtime/support/stage.ts';
 import { asserted, checkFiles, minute, scratch } from './support.ts';
@@ -71,6 +73,14 @@ describe('in files', () => {
       expect(counts(await inFile(tests, rows, more))).toEqual(['0,0,0,0,0', '1,0,0,1,0']);
   });
 
+  it.skipIf(!canWriteParquet())('compares Parquet rows by the columns that no check names too', async () => {
+    const [source, path] = ['rows.csv', 'rows.parquet'].map((name) => join(scratch(), name));
+    writeFileSync(source, 'id,n\n1,1\n1,2\n');
+    toParquet(source, path);
+    const contract = { tables: { t: { static: true, assert: ['DEDUP_RESOLVED(id)'] } } };
+    expect((await check({ contract, files: { t: path } })).critical).toBe(true);
+  });
+
   it("keeps a CSV cell's spelling, and takes units from the schema file", async () => {
     const schema = join(scratch(), 'child.avsc');
     writeFileSync(
@@ -84,6 +94,25 @@ describe('in files', () => {
 });
 
 describe('on streams', () => {
+  it("compares a change feed's rows, and not their envelopes", async () => {
+    const t = { schema: undefined, envelope: 'debezium', assert: ['DEDUP_RESOLVED(id)'] };
+    const stage = await stageOf({ tables: { t } });
+    const events = [1, 1, 2].map((n, ts_ms) => ({ op: 'c', ts_ms, after: { id: 1, n } }));
+    await stage.send(
+      't',
+      events.map((event) => ({
+        key: null,
+        value: Buffer.from(JSON.stringify(event)),
+        timestamp: msAt(0),
+        headers: [],
+      })),
+    );
+    await stage.runToEnd(5);
+    expect((await stage.verdicts('t')).flatMap(asserted)).toMatchObject([
+      { count: 1, detail: { copies: 1 } },
+    ]);
+  });
+
   it('fits the time column against record timestamps, and knows a timestamp for a time', async () => {
     const stage = await stageOf({
       tables: { t: { time: 'at', assert: ['SYNC_BOUNDS(offset<=5 ms, J<=1 ms)', 'DIM(at, "[T]")'] } },
