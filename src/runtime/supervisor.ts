@@ -60,7 +60,7 @@ export async function supervise(supervision: Supervision, role: Role): Promise<v
   const { context } = supervision;
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
-  const workers = workersFor({ ...context, stopping: stop.signal, turns: new Turns() }, [role]);
+  const workers = workersFor({ ...context, stopping: stop.signal, turns: new Turns(stop.signal) }, [role]);
   if (workers.length === 0) return;
   const membership = await context.bus.join({
     group: role.group(context.contract),
@@ -88,6 +88,8 @@ export async function allOrNone(
 ): Promise<void> {
   const failure = new AbortController();
   const shared = { ...supervision, signal: AbortSignal.any([supervision.signal, failure.signal]) };
+  // Each job may sleep on it, and past ten Node prints a warning of a leak.
+  setMaxListeners(0, shared.signal);
   await Promise.all(jobs.map((job) => job(shared).catch((error: unknown) => failure.abort(error))));
   if (failure.signal.aborted) throw failure.signal.reason;
 }

@@ -42,7 +42,8 @@ export class CheckerTask implements Task {
 
   async step(waitMs: number): Promise<StepResult> {
     const { context, engine, closer, input, publisher } = this.parts;
-    if (this.behind) this.turn ??= await context.turns?.take();
+    if (this.behind) this.turn ??= context.turns?.ask();
+    await this.turn?.wait();
     const read = await this.read(this.busy ? 0 : waitMs);
     if (!read) return 'stale';
     const { seen, moved, drained } = read;
@@ -136,7 +137,7 @@ export class CheckerTask implements Task {
     const drained = inputs.every((_, at) => fetched[at].next >= fetched[at].end);
     this.behind = !drained;
     if (drained || this.turn?.isUp) this.close();
-    if (!drained && (this.turn || !context.turns)) {
+    if (!drained && (this.turn?.hasCome || !context.turns)) {
       // The broker gets the next batches ready while these are scanned.
       this.prefetch = this.fetch(input.wanted(offsets));
       this.prefetch.results.catch(() => {});
