@@ -60,6 +60,12 @@ export class KeyHistory {
     private readonly horizons: Horizons,
   ) {}
 
+  get bytes(): number {
+    return [...this.byWindow.values()]
+      .flat()
+      .reduce((sum, words) => sum + words.byteLength, this.recent.indexBytes);
+  }
+
   /** Windows before this one no longer matter to `window` or any later one. */
   keptFrom(window: number): number {
     return Math.min(this.oldestWithin(window), this.oldestReloaded(window));

@@ -45,6 +45,11 @@ export class KeyLog {
     return this.next + this.shift;
   }
 
+  /** Of the index over the keys, which is dropped with them. The keys themselves may be kept for longer. */
+  get indexBytes(): number {
+    return this.links.reduce((sum, page) => sum + page.byteLength, this.heads.byteLength);
+  }
+
   forgetBefore(position: number): void {
     const oldest = position - this.shift;
     for (let page = this.oldest >> PAGE_BITS; page < oldest >> PAGE_BITS; page++)

@@ -32,6 +32,10 @@ export class KeyTable {
   /** Windows are stored relative to the first one, so that they fit a word; 0 marks a free slot. */
   private origin: number | undefined;
 
+  get bytes(): number {
+    return this.slots.byteLength;
+  }
+
   /** Makes room for `extra` keys. It may forget those last seen before window `oldest`. */
   reserve(extra: number, oldest = -Infinity): void {
     if (this.used + extra <= this.capacity * MAX_LOAD) return;

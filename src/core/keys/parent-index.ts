@@ -34,6 +34,11 @@ export class ParentIndex {
     return this.added === 0;
   }
 
+  get bytes(): number {
+    const counting = this.visible.bytes + (this.deletions?.bytes ?? 0);
+    return [...this.upcoming.values()].reduce((sum, keys) => sum + keys.view().byteLength, counting);
+  }
+
   add(keys: ParentKeys): void {
     const { words, times } = keys;
     if (keys.deleted || this.deletions) this.followDeletions(keys);

@@ -73,7 +73,7 @@ export function checkerMetrics(monitor: Monitor): Metric[] {
       by('kind', vitals.records),
     ),
     many('windows_total', 'Verdicts, by status.', ({ vitals }) => by('status', vitals.windows)),
-    one('state_bytes', "The checks' state as JSON, without keys.", ({ step, vitals }) =>
+    one('state_bytes', "The checks' state as JSON, and the keys that they remember.", ({ step, vitals }) =>
       stateBytes(step, vitals),
     ),
     one('open_windows', 'Windows that wait for their close.', ({ engine }) => engine.windows.size),
@@ -95,5 +95,6 @@ function checkSamples({ verdict }: Vitals, read: (result: CheckResult) => Sample
 function stateBytes({ parts }: Step, { verdict }: Vitals): number {
   const bytes = stateSizes.get(verdict ?? parts) ?? Buffer.byteLength(JSON.stringify(parts.engine.save()));
   stateSizes.set(verdict ?? parts, bytes);
-  return bytes;
+  const { keys, parents } = parts.engine;
+  return [...parents.values()].reduce((sum, parent) => sum + parent.bytes, bytes + keys.bytes);
 }
