@@ -102,14 +102,23 @@ export class TestBed {
     return part ? gatedTopics(found)[part] : found.topic;
   }
 
-  async feed(table: string, rows: Iterable<Row>, { keepClock }: FeedOptions = {}): Promise<void> {
-    const found = tableOf(this.context.contract, table);
-    const all = [...rows];
+  feed(table: string, rows: Iterable<Row>, options?: FeedOptions): Promise<void> {
+    return this.feedTogether({ [table]: rows }, options);
+  }
+
+  /** For tables whose rows come over the same hours. Fed in turn, each would be silent while the clock moved. */
+  async feedTogether(rows: Record<string, Iterable<Row>>, { keepClock }: FeedOptions = {}): Promise<void> {
+    const feeds = Object.entries(rows).map(([name, each]) => ({
+      table: tableOf(this.context.contract, name),
+      all: [...each],
+    }));
     // A checker that started after the rows came would call them backfill.
     if (!this.workers[0].isOpen) await this.catchUp();
-    for (const row of keepClock ? [] : all)
-      this.nowMs = Math.max(this.nowMs, eventTimeOf(found, row) || -Infinity);
-    await feedRows({ ...this.feeding, context: this.context }, found, all);
+    for (const { table, all } of keepClock ? [] : feeds) {
+      for (const row of all) this.nowMs = Math.max(this.nowMs, eventTimeOf(table, row) || -Infinity);
+    }
+    for (const { table, all } of feeds)
+      await feedRows({ ...this.feeding, context: this.context }, table, all);
     await this.catchUp();
   }
 

@@ -55,3 +55,17 @@ it('says what every check found when an expectation fails, and what to do about 
   await expect(bed.advanceTo(at('00:00'))).rejects.toThrow('cannot go back');
   await expect(bed.feed('order', [])).rejects.toThrow('Did you mean "orders"?');
 });
+
+it('feeds tables together, so that neither is silent while the other moves the clock', async () => {
+  const items = { ...orders, references: [{ columns: ['id'], to: 'orders' }] };
+  const bed = await bedOf({ window: '1h', tables: { orders, items } });
+  for (const hour of [0, 3]) {
+    const rows = Array.from({ length: 180 }, (_, minute) => {
+      const id = hour * 60 + minute;
+      return { id, at: new Date(Date.parse(at('00:00')) + id * 60_000) };
+    });
+    await bed.feedTogether({ orders: rows, items: rows });
+  }
+  await bed.finish();
+  expect(bed.verdicts('items')).toMatchObject(Array(6).fill({ status: 'OK', rows: 60, late: 0 }));
+});
