@@ -1,7 +1,7 @@
 /** A place that the contract's `notify` sends to, with the routes that lead there. */
 import { createHash } from 'node:crypto';
 import type { Contract } from '../core/contract/contract.ts';
-import { matchesAny, type Route, SERVICES, type Service } from '../core/contract/notify.ts';
+import { addressOf, matchesAny, type Route, type Service, serviceOf } from '../core/contract/notify.ts';
 import { contractError } from '../core/contract/problems.ts';
 import { hasCode } from '../core/errors.ts';
 import type { Severity } from '../core/events.ts';
@@ -36,7 +36,7 @@ export class Sink {
   }
 
   get firstRetryMs(): number {
-    return this.routes[0].retry ?? this.driver.firstRetryMs;
+    return this.routes.find(({ retry }) => retry !== undefined)?.retry ?? this.driver.firstRetryMs;
   }
 
   takes({ table, owner }: { table: string; owner: string | null }, severity: Severity): boolean {
@@ -52,9 +52,13 @@ export class Sink {
   /** Read afresh for each request, so that a file can be rotated. Throws if a setting is unusable. */
   access(): Access {
     const { contract } = this.surroundings;
-    const [route] = this.routes;
-    const read = (key: Service | 'url' | 'secret' | 'token') =>
-      route[key] && readSecret(contract, ['notify', this.at, key], route[key]);
+    const read = (key: Service | 'url' | 'secret' | 'token') => {
+      const route = this.routes.find((each) => each[key]);
+      return (
+        route?.[key] &&
+        readSecret(contract, ['notify', contract.paging.routes.indexOf(route), key], route[key])
+      );
+    };
     const access = {
       target: read(this.service) ?? '',
       url: read('url'),
@@ -106,13 +110,14 @@ export function sinksOf(surroundings: Surroundings): Sink[] {
   const { contract } = surroundings;
   const sinks = new Map<string, Sink>();
   for (const [at, route] of contract.paging.routes.entries()) {
-    const [service] = SERVICES.filter((each) => route[each] !== undefined);
-    const address = JSON.stringify([service, route[service], route.url]);
+    const service = serviceOf(route);
+    const address = addressOf(route);
     const fingerprint = createHash('sha256').update(address).digest('hex').slice(0, 16);
     const sink =
       sinks.get(fingerprint) ??
       new Sink(
-        route.name ?? freeName(contract, service, [...sinks.values()]),
+        contract.paging.routes.find((each) => each.name && addressOf(each) === address)?.name ??
+          freeName(contract, service, [...sinks.values()]),
         service,
         fingerprint,
         at,

@@ -1,13 +1,15 @@
 /** One pager's time in charge: from the last commit until it stops, fails or is replaced. */
 import type { Writer } from '../bus/port.ts';
+import { SentinelError } from '../core/errors.ts';
 import { iso } from '../core/time/duration.ts';
-import { DAY_MS, HOUR_MS, SECOND_MS } from '../core/time/zone.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../core/time/zone.ts';
 import { rest } from '../runtime/alarm.ts';
 import { EventReader, type Written } from '../runtime/event-reader.ts';
 import { onCallTopics, pagerGroup } from '../runtime/state/topics.ts';
 import { allOrNone, type Supervision } from '../runtime/supervisor.ts';
 import type { Context } from '../runtime/task.ts';
 import type { Bookmarks } from '../runtime/topic-tail.ts';
+import { Departures } from './departures.ts';
 import { buildDigest, digestDay, narrowDigest } from './digest.ts';
 import { Dispatcher } from './dispatcher.ts';
 import type { Delivery, Lane } from './lane.ts';
@@ -22,6 +24,7 @@ import { Watchdog } from './watchdog.ts';
 const POLL_MS = SECOND_MS;
 /** What was written this long before a contract's first pager started is history: only open incidents page. */
 const HISTORY_MS = HOUR_MS;
+const DIGEST_RETRY_MS = MINUTE_MS;
 
 export interface Duty extends Surroundings {
   readonly sinks: readonly Sink[];
@@ -40,6 +43,7 @@ export class Shift {
   /** When the alerts were last read. */
   polledMs: number;
   private readonly context: Context;
+  private readonly departures: Departures;
   private readonly progress: Shelf<Progress>;
   private readonly historyBeforeMs: number;
 
@@ -54,6 +58,7 @@ export class Shift {
     this.polledMs = now();
     this.lanes = openLanes(duty.sinks, ledger, { log, now, onDelivery: duty.onDelivery });
     this.dispatcher = new Dispatcher(contract, ledger.shelf('incidents'), this.lanes, lookout, log);
+    this.departures = new Departures(contract, ledger, lookout.beats);
     this.progress = ledger.shelf('progress');
     const saved = this.progress.get('alerts');
     this.historyBeforeMs = saved?.historyBeforeMs ?? now() - HISTORY_MS;
@@ -87,7 +92,7 @@ export class Shift {
     };
     await allOrNone({ ...supervision, signal: AbortSignal.any([supervision.signal, replaced.signal]) }, [
       repeating(() => this.step(POLL_MS, watchdog), 0),
-      repeating(() => this.queueDigest(), POLL_MS),
+      (each) => this.keepDigests(each),
       ...this.lanes.map((lane) => (each: Supervision) => lane.run(each.signal)),
     ]);
   }
@@ -96,11 +101,33 @@ export class Shift {
   async runToEnd(supervision: Supervision, patienceMs: number): Promise<void> {
     await this.readToEnd();
     await this.step(0);
-    await this.queueDigest();
+    const failure = await this.tryDigest();
     await allOrNone(
       supervision,
       this.lanes.map((lane) => (each) => lane.run(each.signal, patienceMs)),
     );
+    if (failure) throw failure;
+  }
+
+  private async keepDigests({ signal, log }: Supervision): Promise<void> {
+    while (!signal.aborted) {
+      const failure = await this.tryDigest();
+      if (failure) log.error({ code: failure.code }, failure.message);
+      await rest(failure ? DIGEST_RETRY_MS : POLL_MS, signal);
+    }
+  }
+
+  /** The digest reads topics that pages do not need, so its failure must not stop them. */
+  private async tryDigest(): Promise<SentinelError | undefined> {
+    try {
+      await this.queueDigest();
+    } catch (cause) {
+      if (!(cause instanceof SentinelError)) throw cause;
+      return new SentinelError(cause.code, `Could not make the digest; pages go on. ${cause.message}`, {
+        cause,
+      });
+    }
+    await this.ledger.commit();
   }
 
   private async step(waitMs: number, watchdog?: Watchdog): Promise<void> {
@@ -110,8 +137,10 @@ export class Shift {
     this.take(written);
     const nowMs = context.now();
     this.polledMs = nowMs;
-    for (const alert of watchdog?.look(nowMs, dispatcher.incidents.entries.values()) ?? [])
-      dispatcher.take(alert, nowMs, nowMs);
+    for (const watcher of [watchdog, this.departures]) {
+      for (const alert of watcher?.look(nowMs, dispatcher.incidents.entries.values()) ?? [])
+        dispatcher.take(alert, nowMs, nowMs);
+    }
     if (dispatcher.ready(nowMs).length > 0) {
       // A heartbeat vouches for alerts that were committed before it, so these are read after it.
       await this.readToEnd();
@@ -162,6 +191,5 @@ export class Shift {
       lane.add({ kind: 'digest', id, queuedMs: toMs, digest });
     }
     sent.set('last', { day, toMs });
-    await this.ledger.commit();
   }
 }

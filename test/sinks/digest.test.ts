@@ -1,11 +1,13 @@
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
+import { BatchBuilder } from '../../src/codecs/batch-builder.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS, Zone } from '../../src/core/time/zone.ts';
 import { digest, run } from '../../src/index.ts';
 import { EventReader } from '../../src/runtime/event-reader.ts';
+import { stateTopics } from '../../src/runtime/state/topics.ts';
 import { digestDay } from '../../src/sinks/digest.ts';
 import { feed, settingsOf } from './feed.ts';
 import { startSlack, startWebhook } from './stand-ins.ts';
-import { alertOf, deskOf } from './support.ts';
+import { alertOf, deskOf, SOON, told } from './support.ts';
 
 it('lists warnings, open quarantines and unknown checks, and is sent once a day across restarts', async () => {
   const [slack, hook, pages] = [await startSlack(), await startWebhook(), await startWebhook()];
@@ -64,4 +66,24 @@ it('finds the start of its span without reading the whole topic', async () => {
 
   const reader = new EventReader(desk.context(), ['alert'], { sinceMs });
   expect((await reader.poll(0)).map(({ event }) => event)).toEqual(many('new'));
+});
+
+it('holds up no page when it cannot be made', async () => {
+  const hook = await startWebhook();
+  const notify = [{ webhook: hook.url, severity: ['S1', 'S2'] }];
+  const desk = await deskOf({ notify, pager: { digest: '00:00' } });
+  const { contract } = desk.context();
+  const { state } = stateTopics(contract, contract.tables.get('orders'));
+  const builder = new BatchBuilder();
+  builder.add(Buffer.from('checkpoint'), Buffer.from('not ours'), Date.now());
+  await desk.bus.append([{ topic: state, partition: 0, batches: builder.finish() }]);
+
+  await desk.publish(alertOf('a'));
+  await expect(desk.runToEnd()).rejects.toThrow(/Could not make the digest.*sentinel\.state\.orders/);
+  expect(told(hook)).toEqual(['a opened']);
+
+  desk.start();
+  await vi.waitFor(() => expect(desk.logs.join()).toContain('Could not make the digest'), SOON);
+  await desk.publish(alertOf('a', 'resolved'));
+  await vi.waitFor(() => expect(told(hook)).toEqual(['a opened', 'a resolved']), SOON);
 });

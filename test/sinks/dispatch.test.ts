@@ -188,3 +188,35 @@ it('says once that the brokers are gone, and once that they are back', async () 
     { state: 'resolved', incident: hook.accepted[0].incident },
   ]);
 });
+
+it('resolves the incidents of a table that has left the contract, once no checker works on it', async () => {
+  const { hook, desk, beat } = await hooked();
+  await desk.publish(alertOf('a'), alertOf('b', 'opened', { table: 'newer' }));
+  await desk.runToEnd();
+  await desk.edit({ tables: { ledger: {} } });
+  await beat('orders');
+  await desk.runToEnd();
+  expect(told(hook)).toEqual(['a opened', 'b opened']);
+
+  desk.clock.nowMs = Date.now() + MINUTE_MS;
+  await desk.runToEnd();
+  expect((await desk.runToEnd()).open).toBe(1);
+  expect(hook.accepted.slice(2)).toMatchObject([
+    { incident: 'a', state: 'resolved', resolution: 'its table is no longer in the contract' },
+  ]);
+});
+
+it('uses the name, secret and token of any entry of a sink, and refuses two that differ', async () => {
+  const { hook, desk } = await hooked();
+  vi.stubEnv('KEY', 'a-key');
+  const [key, other] = [`\${KEY}`, `\${OTHER}`];
+  const second = { webhook: hook.url, table: 'ledger', name: 'desk', secret: key, token: key };
+  await desk.edit({ notify: [{ webhook: hook.url, table: 'orders' }, second] });
+  await desk.publish(alertOf('a', 'opened', { table: 'ledger' }));
+  expect((await desk.runToEnd().finally(vi.unstubAllEnvs)).sinks).toMatchObject([{ sink: 'desk', sent: 1 }]);
+  expect(hook.requests[0].headers).toMatchObject({
+    authorization: 'Bearer a-key',
+    'webhook-signature': expect.stringMatching(/^v1,/),
+  });
+  await expect(desk.edit({ notify: [second, { ...second, token: other }] })).rejects.toThrow('Give it once');
+});

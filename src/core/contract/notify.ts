@@ -132,6 +132,15 @@ export function buildPaging({ notify, pager, ...contract }: Given): Paging {
   };
 }
 
+export function serviceOf(route: Route): Service {
+  return SERVICES.filter((each) => route[each] !== undefined)[0];
+}
+
+/** As the contract writes it. Entries with one address are one sink. */
+export function addressOf(route: Route): string {
+  return JSON.stringify([serviceOf(route), route[serviceOf(route)], route.url]);
+}
+
 /** No patterns at all match everything. */
 export function matchesAny(patterns: readonly string[] | undefined, name: string): boolean {
   return patterns?.some((pattern) => matches(pattern.split('*'), name)) ?? true;
@@ -168,8 +177,17 @@ export function* pagingProblems({ notify, pager, tables }: Given): Generator<Pro
       }
     }
   }
-  for (const [at, { name }] of notify.entries()) {
-    if (name && notify.findIndex((other) => other.name === name) < at)
+  for (const [at, entry] of notify.entries()) {
+    const earlier = notify.slice(0, at);
+    const isTwin = (other: Route): boolean => addressOf(other) === addressOf(entry);
+    if (entry.name && earlier.some((other) => other.name === entry.name && !isTwin(other)))
       yield { at: ['notify', at, 'name'], message: 'is the name of an earlier entry. Choose another.' };
+    for (const key of ['secret', 'token'] as const) {
+      if (!entry[key] || !earlier.some((other) => isTwin(other) && other[key] && other[key] !== entry[key]))
+        continue;
+      const message =
+        'differs from that of an earlier entry with this address, and the two are one sink. Give it once.';
+      yield { at: ['notify', at, key], message };
+    }
   }
 }
