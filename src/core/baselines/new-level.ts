@@ -1,10 +1,11 @@
 /** Follows a change that is firing, so that a person can take it as the norm. The rhythm is kept. */
 import { median } from './recent.ts';
 import type { Seasonal } from './seasonal.ts';
-import { alike, type History, periodOf, type Slot } from './slots.ts';
+import { ALL_DAYS, alike, type History, historyOf, periodOf, type Slot } from './slots.ts';
 
 /** What is left of a window after the next. A change's first windows are often part way. */
 const FADE = 0.9;
+const TELLING_ROWS = 10;
 
 export interface Change {
   /** Where it began, and how far it has come. */
@@ -37,7 +38,7 @@ export function takeAsNorm(
   terms: Pick<Slot, 'tolerance' | 'counts'>,
 ): boolean {
   const ratio = change ? change.values / change.usual : 1;
-  const factor = Number.isFinite(ratio) ? ratio : 1;
+  const factor = Number.isFinite(ratio) && (!terms.counts || isTelling(state, change)) ? ratio : 1;
   let moved = factor !== 1;
   state.seedFactor *= factor;
   state.slots.forEach((histories, ofDay) => {
@@ -60,6 +61,13 @@ export function takeAsNorm(
     });
   });
   return moved;
+}
+
+/** Ten rows in a night that has almost none say nothing of the day. */
+function isTelling({ slots }: Seasonal, change: Change | null): boolean {
+  const counts = slots.flatMap((_, ofDay) => historyOf(slots, ofDay, ALL_DAYS)[1]);
+  const mean = counts.reduce((sum, count) => sum + count, 0) / counts.length || Infinity;
+  return (change?.usual ?? 0) >= Math.min(TELLING_ROWS, mean);
 }
 
 /** How many of a history's values came during the change. */

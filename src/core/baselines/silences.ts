@@ -1,4 +1,5 @@
 /** How long a table is usually silent at each hour of the day and of the week. */
+import { SATURDAY } from '../time/calendar.ts';
 import { localTime } from '../time/grid.ts';
 import { DAY_MS, HOUR_MS, type Zone } from '../time/zone.ts';
 import { type Peaks, rememberPeak } from './recent.ts';
@@ -6,6 +7,10 @@ import { type Peaks, rememberPeak } from './recent.ts';
 const DAYS = 7;
 const WEEKS = 2;
 const MATURE_DAYS = 3;
+/** A first weekend's silence is believed at once, through to Monday morning. */
+const REST_DAYS = [SATURDAY, SATURDAY + 1, SATURDAY + 2];
+/** A silence this many times as long as any other day's was an outage while the table was too new to tell. */
+const OUTLIER = 4;
 
 export interface Silences {
   /** Accepted silences by hour of the day. */
@@ -39,12 +44,22 @@ export function usualSilenceMs(state: Silences, zone: Zone, atMs: number): numbe
       const yesterday = state.weekly[(hourOfWeek + 6 * 24) % (7 * 24)]?.find(([then]) => then === day - 1);
       usual = Math.max(usual, state.longestMs, yesterday?.[1] ?? 0);
     }
-    for (const [, silence] of days) usual = Math.max(usual, silence);
+    usual = Math.max(usual, longestOf(days));
     // The least of the earlier weeks: one outage is not a rhythm.
     const weeks = (state.weekly[hourOfWeek] ?? []).filter(([then]) => then < day).slice(-WEEKS);
-    if (weeks.length > 0) usual = Math.max(usual, Math.min(...weeks.map(([, silence]) => silence)));
+    if (weeks.length >= (REST_DAYS.includes(Math.floor(hourOfWeek / 24)) ? 1 : WEEKS))
+      usual = Math.max(usual, Math.min(...weeks.map(([, silence]) => silence)));
   }
   return usual;
+}
+
+function longestOf(days: Peaks): number {
+  let [longest, second] = [0, 0];
+  for (const [, silence] of days) {
+    second = Math.max(second, Math.min(longest, silence));
+    longest = Math.max(longest, silence);
+  }
+  return days.length >= MATURE_DAYS && longest > OUTLIER * second && longest > HOUR_MS ? second : longest;
 }
 
 export function recordSilence(

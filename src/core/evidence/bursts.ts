@@ -10,6 +10,7 @@ const DAYS = 28;
 const WORST_SHARE = 0.15;
 /** Normal noise peaks under this share of its limit on most days. */
 const NORMAL_PEAK = 0.75;
+const FEW_DAYS = 5;
 const MARGIN = 1.2;
 /** Where every day peaks at about the same size, the worst days say little of how far a peak can go. */
 const TYPICAL_MARGIN = 1.5;
@@ -66,7 +67,10 @@ export function burstLimit(bursts: Bursts, body: number, echoes: boolean): numbe
   const { all, brief } = rank(bursts);
   if (all.length === 0) return body;
   const typical = all[(all.length - 1) >> 1];
-  const bursty = all.length > 1 && typical > NORMAL_PEAK * Math.max(body, SAMPLING_LIMIT);
+  const ordinary = NORMAL_PEAK * Math.max(body, SAMPLING_LIMIT);
+  // In a table's first days, two incidents would be most of its days.
+  const bursty =
+    all.length > 1 && typical > ordinary && (all.length >= FEW_DAYS || brief[brief.length >> 1] > ordinary);
   const sorted = bursty ? all : brief;
   const counted =
     sorted.length - (sorted.length < 3 ? 0 : Math.max(1, Math.floor(WORST_SHARE * sorted.length)));

@@ -77,6 +77,16 @@ describe('volume', () => {
     expect(feed.window({ rows: 160 }).status).toBe('WARN');
   });
 
+  it('is not dulled by two outages in its first three days', () => {
+    const feed = new Feed({ volume: { expected: 400 } });
+    const out = ({ day, hour }) => [0, 2].includes(Math.floor(day)) && hour >= 6 && hour < 10;
+    feed.play(
+      3.5,
+      poisson((at) => (out(at) ? 0 : 400)),
+    );
+    expect(feed.window({ rows: 200 }).status).toBe('CRITICAL');
+  });
+
   it('keeps firing for a slot that is broken every day, and learns one that differs every week', () => {
     const [daily, weekly] = [new Feed(HOURLY), new Feed(HOURLY)];
     daily.play(42, ({ day, hour }) => (day > 14 && hour === 20 ? 100 : 1000));
@@ -233,6 +243,14 @@ describe('an accepted volume', () => {
     expect(statuses(feed.play(14, rows))).toEqual(new Set(['OK']));
   });
 
+  it('leaves the day alone when a nearly empty night has changed', () => {
+    const feed = new Feed(HOURLY);
+    const rows = (at) => (isNight(at) ? (at.day > 14 ? 30 : 1) : 1000);
+    feed.play(14.1, rows);
+    feed.accept();
+    expect(feed.play(0.5, rows).at(-1).checks[0]).toMatchObject({ outcome: 'ok', reference: 1000 });
+  });
+
   it('scales a printed count', () => {
     const feed = new Feed({ ...HOURLY, volume: { expected: 1000 } });
     feed.play(0.2, () => 3000);
@@ -269,6 +287,12 @@ describe('freshness', () => {
     expect(feed.pages).toEqual([]);
     feed.play(0.2, () => 0);
     expect(feed.pages).toHaveLength(1);
+  });
+
+  it('forgets an outage of its first day', () => {
+    const feed = new Feed({ volume: false, freshness: {} }, 1, START + DAY);
+    feed.play(7.3, ({ day, hour }) => (day < 1 && hour > 5 && hour < 10 ? 0 : 100));
+    expect(statuses(feed.play(0.05, () => 0))).toContain('CRITICAL');
   });
 
   it('takes a slower beat as the norm when that is accepted', () => {
