@@ -3,11 +3,10 @@ import './setup.mjs';
 import { createHash } from 'node:crypto';
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import bundle from './bundle.mjs';
+import bundle, { STAMP } from './bundle.mjs';
 import { ROOT, runOrExit } from './tools.mjs';
 
 const read = (/** @type {string} */ path) => readFileSync(join(ROOT, path), 'utf8');
-const STAMP = 'dist/.sources';
 export const BIN = join(ROOT, JSON.parse(read('package.json')).bin.sentinel);
 
 function hashSources() {
@@ -29,7 +28,12 @@ const isCurrent = existsSync(BIN) && existsSync(join(ROOT, STAMP)) && read(STAMP
 if (!isCurrent || process.argv.includes('--force')) {
   console.error('Building...');
   rmSync(join(ROOT, 'dist'), { recursive: true, force: true });
-  runOrExit(process.execPath, [join(ROOT, 'node_modules/typescript/bin/tsc'), '-p', 'tsconfig.json']);
+  runOrExit(process.execPath, [
+    join(ROOT, 'node_modules/typescript/bin/tsc'),
+    '-p',
+    'tsconfig.json',
+    '--emitDeclarationOnly',
+  ]);
   await bundle();
   chmodSync(BIN, 0o755);
   writeFileSync(join(ROOT, STAMP), sources);

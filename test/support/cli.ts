@@ -1,13 +1,11 @@
 /** The real command, in a child process. */
 import { type ChildProcess, spawn } from 'node:child_process';
-import { createRequire } from 'node:module';
-import { fileURLToPath, pathToFileURL } from 'node:url';
+import { fileURLToPath } from 'node:url';
 
-const LOADER = pathToFileURL(createRequire(import.meta.url).resolve('tsx')).href;
-const MAIN = fileURLToPath(new URL('../../src/cli/main.ts', import.meta.url));
+const MAIN = fileURLToPath(new URL('../../dist/src/cli/main.js', import.meta.url));
 
 /** What stands in for `sentinel` on a command line. */
-export const COMMAND = [process.execPath, '--import', LOADER, MAIN];
+export const COMMAND = [process.execPath, MAIN];
 
 const running = new Set<Command>();
 

@@ -53,7 +53,7 @@ export async function scanFiles(
       taken,
     };
     for await (const { file, done, parcel } of hearThread<ScanReport>(
-      new URL('./scan-thread.ts', import.meta.url),
+      'src/codecs/files/scan-thread.ts',
       order,
     )) {
       if (parcel) {

@@ -108,7 +108,7 @@ export class ScanThreads {
   }
 
   private start(): void {
-    const worker = startThread(new URL('./scan-thread.ts', import.meta.url), this.setup, LIMITS);
+    const worker = startThread('src/runtime/threads/scan-thread.ts', this.setup, LIMITS);
     const thread: Thread = { worker, waiting: new Map(), ready: false };
     this.threads.add(thread);
     this.unused.refresh();
