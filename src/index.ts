@@ -10,6 +10,9 @@ export type { AccidentName, SizeUnit } from './core/drill/accidents.ts';
 export type { Catch, DrilledAccident } from './core/drill/search.ts';
 export { type ErrorCode, SentinelError } from './core/errors.ts';
 export type * from './core/events.ts';
+export type { Edge, LineageNode, NodeKind, Reached } from './core/lineage/graph.ts';
+export type { Flagged } from './core/lineage/impact.ts';
+export type { FeatureLeakage, LateSource } from './core/lineage/leakage.ts';
 export type { LintFinding } from './core/lint/rule.ts';
 export type * from './core/mesh/results.ts';
 export { decideRetrain, type RetrainSettings } from './core/mesh/retrain.ts';
@@ -51,6 +54,16 @@ export { type DrilledTable, type DrillOptions, type DrillResult, drill } from '.
 export { type Follower, type FollowOptions, follow, type Serving } from './jobs/follow.ts';
 export { type ImportOptions, type ImportResult, importOdcs } from './jobs/import.ts';
 export { type InferredTable, type InitOptions, type InitResult, init } from './jobs/init.ts';
+export {
+  type LeakageOptions,
+  type LeakageResult,
+  type LineageOptions,
+  type LineageResult,
+  leakage,
+  lineage,
+  type ShownNode,
+} from './jobs/lineage.ts';
+export { type PublishOptions, type PublishResult, publishLineage } from './jobs/lineage-publish.ts';
 export { type LintOptions, type LintResult, lint } from './jobs/lint.ts';
 export { type CertifyOptions, type CertifyResult, certify } from './jobs/mesh-certify.ts';
 export { type ExplainOptions, explain } from './jobs/mesh-explain.ts';

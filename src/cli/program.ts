@@ -6,6 +6,7 @@ import { DEFAULT_PROBABILITIES } from '../../producers/estate/settings.ts';
 import { addAcceptCommand } from './accept-flags.ts';
 import { addAuditCommands } from './audit-flags.ts';
 import { brokerList, collect, count, number, offsetRanges, share } from './flags.ts';
+import { addLineageCommands } from './lineage-flags.ts';
 import { addMeshCommands } from './mesh-flags.ts';
 import { addPagerCommands, listenOption } from './pager-flags.ts';
 import { addProofCommands } from './proof-flags.ts';
@@ -138,6 +139,7 @@ export function createProgram(): Command {
     .action(async (table, flags) => (await commands()).releaseCommand(table, flags));
 
   addAcceptCommand(onBus);
+  addLineageCommands(withContract, brokers);
   addAuditCommands(program, brokers);
   addMeshCommands(program, brokers);
 

@@ -131,10 +131,21 @@ export interface Alert
   examples?: { partition: number; offset: string }[];
   /** The other checks that broke in the same window, and share the incident. */
   related?: { check: string; column?: string }[];
+  /** What the table reaches in the lineage: the nearest 50, nearest first, and how many there are. */
+  downstream?: Downstream[];
+  downstreamTotal?: number;
   /** Why a resolved incident ended. */
   resolution?: string;
   /** A command that judges the window again. */
   replay: string;
+}
+
+export interface Downstream {
+  name: string;
+  kind: 'job' | 'table' | 'report' | 'model';
+  /** Edges on the shortest path. */
+  distance: number;
+  owner?: string;
 }
 
 /** On `topic_quarantine`: CRITICAL windows, halts, clearings, undecodable records, and what became of held rows. */

@@ -15,13 +15,21 @@ import { addSeedKeys } from '../runtime/seed-keys.ts';
 import { type FileAudit, type FileAuditOptions, withFileAudit } from './audit-files.ts';
 import { type FilesOptions, openFiles, tablesWithFiles, withFiles } from './files.ts';
 import { type HtmlOptions, type JunitOptions, withReports } from './reports.ts';
-import { type ContractOptions, commandLine, type Listeners, loadContract } from './workspace.ts';
+import { withLineage } from './with-lineage.ts';
+import {
+  type BusOptions,
+  type ContractOptions,
+  commandLine,
+  type Listeners,
+  loadContract,
+} from './workspace.ts';
 
 export type CheckOptions = ContractOptions &
   FilesOptions &
   FileAuditOptions &
   HtmlOptions &
   JunitOptions &
+  Pick<BusOptions, 'log'> &
   Listeners & {
     /** The command that alerts give for checking again. Default: `sentinel check` with these files. */
     readonly replay?: string;
@@ -38,7 +46,9 @@ interface Scanned {
 export function check(options: CheckOptions): Promise<Summary> {
   return withFiles(options, async () => {
     const contract = await loadContract(options.contract, true);
-    return withReports(contract, options, (heard) => checkTables(contract, heard));
+    return withLineage(contract, options, () =>
+      withReports(contract, options, (heard) => checkTables(contract, heard)),
+    );
   });
 }
 

@@ -3,7 +3,8 @@ import { readDuration, suggest } from '../core/contract/values.ts';
 import { SentinelError } from '../core/errors.ts';
 import { buildDigest, type Digest, narrowDigest } from '../sinks/digest.ts';
 import { surroundingsOf } from './pager.ts';
-import { type BusOptions, type ContractOptions, withContext } from './workspace.ts';
+import { withContextAndLineage } from './with-lineage.ts';
+import type { BusOptions, ContractOptions } from './workspace.ts';
 
 export interface DigestOptions extends ContractOptions, BusOptions {
   /** Covers the verdicts written since this time, or within this duration. Default 24h. */
@@ -14,7 +15,7 @@ export interface DigestOptions extends ContractOptions, BusOptions {
 
 /** Warnings, open quarantines and unknown checks. It sends and changes nothing. */
 export function digest(options: DigestOptions): Promise<Digest> {
-  return withContext(options, async (context) => {
+  return withContextAndLineage(options, async (context) => {
     const { contract } = context;
     const { since = '24h', owner } = options;
     const toMs = context.now();

@@ -16,14 +16,8 @@ import { type Sink, sinksOf } from '../sinks/routes.ts';
 import type { Page, PagerAlert } from '../sinks/sink.ts';
 import type { Surroundings } from '../sinks/story.ts';
 import { ownAlert } from '../sinks/watchdog.ts';
-import {
-  type BusOptions,
-  type ContractOptions,
-  commandLine,
-  loadContract,
-  SILENT,
-  withContext,
-} from './workspace.ts';
+import { withContextAndLineage } from './with-lineage.ts';
+import { type BusOptions, type ContractOptions, commandLine, loadContract, SILENT } from './workspace.ts';
 
 const PATIENCE_MS = 35 * SECOND_MS;
 
@@ -51,7 +45,7 @@ export interface PagerResult {
 
 /** Delivers alerts and the digest until the signal aborts or, with `untilEnd`, until they are delivered. */
 export function pager(options: PagerOptions): Promise<PagerResult> {
-  return withContext(options, (context) => pagerIn(context, options));
+  return withContextAndLineage(options, (context) => pagerIn(context, options));
 }
 
 export async function pagerIn(context: Context, options: Partial<PagerOptions>): Promise<PagerResult> {

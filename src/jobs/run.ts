@@ -18,6 +18,7 @@ import {
 } from '../runtime/supervisor.ts';
 import type { Role } from '../runtime/task.ts';
 import { ScanThreads } from '../runtime/threads/pool.ts';
+import { withContextAndLineage } from './with-lineage.ts';
 import {
   type BusOptions,
   type ContractOptions,
@@ -25,7 +26,6 @@ import {
   type Listeners,
   progressOf,
   SILENT,
-  withContext,
 } from './workspace.ts';
 
 export interface RunOptions extends ContractOptions, BusOptions, Listeners, ListenOptions {
@@ -41,7 +41,7 @@ export interface RunOptions extends ContractOptions, BusOptions, Listeners, List
 
 /** Judges the contract's topics until the signal aborts or, with `untilEnd`, until they are read. */
 export function run(options: RunOptions): Promise<Summary> {
-  return withContext(options, async (opened) => {
+  return withContextAndLineage(options, async (opened) => {
     const { contract, tally } = opened;
     for (const notice of unenforcedNotices(contract)) opened.emit(notice);
     const roles = [checker, gate].filter(({ name }) => (options.only ?? name) === name);

@@ -2,7 +2,8 @@ import { readDuration } from '../core/contract/values.ts';
 import { SentinelError } from '../core/errors.ts';
 import { type DashboardOptions, dashboardAddress, openDashboard } from './dashboard.ts';
 import { surroundingsOf } from './pager.ts';
-import { type BusOptions, type ContractOptions, withContext } from './workspace.ts';
+import { withContextAndLineage } from './with-lineage.ts';
+import type { BusOptions, ContractOptions } from './workspace.ts';
 
 export interface ServeOptions extends ContractOptions, BusOptions, DashboardOptions {
   /** At its start it reads the verdicts written within this duration. Default 35d. */
@@ -18,7 +19,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   if (lengthMs === undefined)
     throw new SentinelError('usage', `--since takes a duration such as 7d or 12h, not "${since}".`);
   const address = dashboardAddress(options);
-  await withContext(options, async (context) => {
+  await withContextAndLineage(options, async (context) => {
     const dashboard = await openDashboard(context, address, options, {
       sinceMs: Date.now() - lengthMs,
       command: surroundingsOf(context.contract, options).command,

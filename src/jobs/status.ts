@@ -1,6 +1,7 @@
 import type { CheckWarmup } from '../core/checks/warmup.ts';
 import type { Table } from '../core/contract/table.ts';
 import type { CheckResult, Status } from '../core/events.ts';
+import { type Flagged, flaggedBy, type Period, type Reach, reachOf } from '../core/lineage/impact.ts';
 import type { Halt } from '../core/policy/halt.ts';
 import { standing } from '../core/policy/standing.ts';
 import { iso } from '../core/time/duration.ts';
@@ -8,9 +9,10 @@ import { type GateState, type GateWindow, heldRows, readGateState } from '../run
 import { countRecords } from '../runtime/read.ts';
 import { readTableState } from '../runtime/state/checkpoint.ts';
 import type { Context } from '../runtime/task.ts';
-import { type BusOptions, type ContractOptions, withContext } from './workspace.ts';
+import { withContextAndLineage } from './with-lineage.ts';
+import type { BusOptions, ContractOptions } from './workspace.ts';
 
-export interface OpenIncident extends Pick<CheckResult, 'check' | 'column' | 'reason'> {
+export interface OpenIncident extends Pick<CheckResult, 'check' | 'column' | 'reason'>, Reach {
   id: string;
   since: string;
   /** Set at S3: the partitions that publish nothing until `resume`. */
@@ -46,6 +48,8 @@ export interface TableStatus {
   status: Status | null;
   /** The end of the last judged window. Null for a static table. */
   judgedThrough: string | null;
+  /** The last window that was OK or WARN. Null if none was, and for a static table. */
+  lastTrusted: Period | null;
   /** Offsets that the checker had not read at its last commit. Null if the topic does not exist. */
   lag: number | null;
   incidents: OpenIncident[];
@@ -61,11 +65,13 @@ export interface EstateStatus {
   instances: number;
   critical: boolean;
   tables: TableStatus[];
+  /** The reports and models that are made from a quarantined table. */
+  flagged: Flagged[];
 }
 
 /** Reads what was last committed. It changes nothing. */
 export function status(options: ContractOptions & BusOptions): Promise<EstateStatus> {
-  return withContext(options, statusIn);
+  return withContextAndLineage(options, statusIn);
 }
 
 export async function statusIn(context: Context): Promise<EstateStatus> {
@@ -91,6 +97,7 @@ export async function statusIn(context: Context): Promise<EstateStatus> {
           reason,
           since: occasion.start,
           ...(halt && { halted: halt }),
+          ...reachOf(contract.lineage, table.name),
           replay: context.replayCommand(table.name, occasion.start, occasion.end),
         };
       },
@@ -102,19 +109,23 @@ export async function statusIn(context: Context): Promise<EstateStatus> {
       owner: table.owner,
       status: standing(last?.status, incidents.length > 0),
       judgedThrough: last && !table.static ? last.end : null,
+      lastTrusted: last?.trusted ?? null,
       lag: behind?.reduce((sum, each) => sum + each, 0) ?? null,
       incidents,
       warmup: last?.warmup ?? [],
       gate: table.gate ? await gateStatus(context, table) : null,
     });
   }
-  const critical = tables.some(({ incidents }) => incidents.length > 0);
+  const quarantined = tables.flatMap(({ table, incidents, lastTrusted }) =>
+    incidents.length > 0 ? [{ name: table, lastTrusted }] : [],
+  );
   return {
     type: 'status',
     name: contract.name,
     instances: await bus.members(contract.name),
-    critical,
+    critical: quarantined.length > 0,
     tables,
+    flagged: flaggedBy(contract.lineage, quarantined),
   };
 }
 

@@ -2,6 +2,9 @@
 import type { Contract } from '../core/contract/contract.ts';
 import { nodeOf } from '../core/lineage/names.ts';
 import type { Certificate, Explanation } from '../core/mesh/results.ts';
+import { DataHub } from './datahub/client.ts';
+import { tableUrn } from './datahub/urns.ts';
+import { writeBack } from './datahub/write-back.ts';
 import { loadLineage, type Place } from './load.ts';
 import { Drawer } from './store.ts';
 
@@ -20,7 +23,18 @@ export function resultsIn(contract: Contract, { folder }: Place): Drawer<NodeRes
 
 /** It replaces the node's last result of that type. */
 export async function recordOnNode(contract: Contract, result: NodeResult, place: Place): Promise<Recorded> {
-  const { name } = nodeOf(await loadLineage(contract, place), result.model);
-  await resultsIn(contract, place).put([name, result.type], { ...result, model: name });
-  return { type: 'recorded', model: name };
+  const { name: model, urn } = nodeOf(await loadLineage(contract, place), result.model);
+  await resultsIn(contract, place).put([model, result.type], result);
+  const { datahub } = contract.catalogs;
+  if (!datahub?.write) return { type: 'recorded', model };
+  const table = contract.tables.get(model);
+  const asset = table ? tableUrn(contract, datahub, table) : urn;
+  if (!asset) {
+    place.log?.warn(
+      `Nothing is written to DataHub, since ${model} has no URN. Give it "urn" under "lineage".`,
+    );
+    return { type: 'recorded', model, datahub: [] };
+  }
+  const hub = new DataHub(contract, datahub, place.signal);
+  return { type: 'recorded', model, datahub: await writeBack(hub, contract.name, asset, result) };
 }

@@ -1,5 +1,6 @@
 /** The digest in words, for Slack and the terminal. */
 import { counted } from '../core/checks/wording.ts';
+import { flagText } from '../core/lineage/impact.ts';
 import { Zone } from '../core/time/zone.ts';
 import type { Digest, DigestFinding, DigestQuarantine } from './digest.ts';
 import { checkText, clockText, listed, oneLine } from './story.ts';
@@ -42,6 +43,7 @@ export function digestSections(digest: Digest, mostLines = Infinity): DigestSect
   ];
   const sections: [string, string[]][] = [
     ['Open quarantines', digest.quarantines.flatMap(quarantine)],
+    ['Flagged reports and models', digest.flagged.map((each) => flagText(each, time))],
     ['Warnings', digest.warnings.map(finding)],
     ['Checks that are unknown', digest.unknown.map(finding)],
     ['Covered', covered],

@@ -1,6 +1,7 @@
 /** What did not deserve a page: warnings, quarantines that are still open, and checks that cannot judge. */
 import type { Table } from '../core/contract/table.ts';
 import type { CheckResult, Verdict } from '../core/events.ts';
+import { type Flagged, flaggedBy, type Period } from '../core/lineage/impact.ts';
 import { severityOf } from '../core/policy/severity.ts';
 import { iso } from '../core/time/duration.ts';
 import { localTime } from '../core/time/grid.ts';
@@ -25,6 +26,8 @@ export interface DigestQuarantine extends Entry {
   /** Empty for a table that has recovered and still holds rows. */
   incidents: (Pick<CheckResult, 'check' | 'column' | 'reason'> & { id: string; since: string | null })[];
   heldRows: number;
+  /** The last window that was OK or WARN. */
+  lastTrusted: Period | null;
 }
 
 export interface Digest {
@@ -37,6 +40,8 @@ export interface Digest {
   timezone: string;
   tables: (Entry & { windows: number })[];
   quarantines: DigestQuarantine[];
+  /** The reports and models that are made from a quarantined table. */
+  flagged: Flagged[];
   warnings: DigestFinding[];
   /** As of each table's last verdict. */
   unknown: DigestFinding[];
@@ -70,6 +75,12 @@ export async function buildDigest(context: Context, { fromMs, toMs, command }: D
     timezone: contract.paging.timezone,
     tables: all.map(({ table, windows }) => ({ table: table.name, owner: table.owner, windows })),
     quarantines,
+    flagged: flaggedBy(
+      contract.lineage,
+      quarantines.flatMap(({ table, incidents, lastTrusted }) =>
+        incidents.length > 0 ? [{ name: table, lastTrusted }] : [],
+      ),
+    ),
     warnings: all.flatMap(({ warnings }) => [...warnings.values()]).sort((a, b) => b.windows - a.windows),
     unknown: all.flatMap(({ unknown }) => [...unknown.values()]),
     command,
@@ -77,11 +88,19 @@ export async function buildDigest(context: Context, { fromMs, toMs, command }: D
 }
 
 export function narrowDigest(digest: Digest, keep: (entry: Entry) => boolean): Digest {
-  const { tables, quarantines, warnings, unknown } = digest;
+  const { tables, quarantines, flagged, warnings, unknown } = digest;
   return {
     ...digest,
     tables: tables.filter(keep),
     quarantines: quarantines.filter(keep),
+    // For the table's owner, and for the report's.
+    flagged: flagged.filter(({ owner = null, quarantined }) =>
+      quarantined.some(
+        ({ table }) =>
+          keep({ table, owner: tables.find((each) => each.table === table)?.owner ?? null }) ||
+          (owner !== null && keep({ table, owner })),
+      ),
+    ),
     warnings: warnings.filter(keep),
     unknown: unknown.filter(keep),
   };
@@ -144,5 +163,6 @@ async function quarantineOf({ bus, contract }: Context, table: Table): Promise<D
   // Undecodable records stay in quarantine for good, so nobody has anything to decide about them.
   const held = gate ? heldRows(gate) - gate.undecodable : 0;
   if (incidents.length === 0 && held === 0) return [];
-  return [{ table: table.name, owner: table.owner, incidents, heldRows: held }];
+  const lastTrusted = checkpoint?.lastVerdict?.trusted ?? null;
+  return [{ table: table.name, owner: table.owner, incidents, heldRows: held, lastTrusted }];
 }

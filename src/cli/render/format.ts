@@ -1,4 +1,5 @@
 import type { Alert, OffsetRange } from '../../core/events.ts';
+import { reachText } from '../../core/lineage/impact.ts';
 import { clean } from './text.ts';
 
 export function formatCount(count: number): string {
@@ -24,11 +25,13 @@ export function formatOffsets(ranges: readonly OffsetRange[]): string {
   return clean(parts.join(', '));
 }
 
-/** Where an incident's cause lies, beyond the segments that its reason names. */
-export function whereIn({ partitions, examples, related }: Alert): string[] {
+/** Where an incident's cause lies, beyond the segments that its reason names, and what it reaches. */
+export function whereIn(alert: Alert): string[] {
+  const { partitions, examples, related, downstream } = alert;
   return [
     related && `with: ${related.map(checkName).join(', ')}`,
     partitions && `partitions: ${partitions.join(', ')}`,
     examples && `examples: ${examples.map(({ partition, offset }) => `${partition}:${offset}`).join(', ')}`,
+    downstream && `downstream: ${reachText(alert)}`,
   ].filter((part) => part !== undefined);
 }

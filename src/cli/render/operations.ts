@@ -1,6 +1,7 @@
 /** The views of `status` and `release`. */
 import { progressOf } from '../../core/checks/warmup.ts';
 import { counted } from '../../core/checks/wording.ts';
+import { type Flagged, flagText, reachText } from '../../core/lineage/impact.ts';
 import { haltInWords } from '../../core/policy/halt.ts';
 import type { ReleaseResult } from '../../jobs/release.ts';
 import type { EstateStatus, GateStatus, HeldWindow, TableStatus } from '../../jobs/status.ts';
@@ -23,7 +24,10 @@ const WINDOW_COLUMNS: Column[] = [
   { title: 'rows', align: 'right' },
 ];
 
-export function renderStatus({ name, instances, tables }: EstateStatus, options: RenderOptions): string {
+export function renderStatus(
+  { name, instances, tables, flagged }: EstateStatus,
+  options: RenderOptions,
+): string {
   const style = new Style(options);
   const rows = tables.map(({ table, status, judgedThrough, lag, gate }) => ({
     cells: [
@@ -40,6 +44,7 @@ export function renderStatus({ name, instances, tables }: EstateStatus, options:
       ...renderGrid(style, TABLE_COLUMNS, rows),
     ],
     renderIncidents(style, tables),
+    renderFlagged(style, flagged),
     renderWarmup(style, tables),
     ...tables.map(({ table, gate }) => (gate ? renderGate(style, table, gate) : [])),
   ]);
@@ -59,10 +64,18 @@ function renderIncidents(style: Style, tables: readonly TableStatus[]): string[]
             INDENT.repeat(2),
           )
         : []),
+      ...(incident.downstream
+        ? style.paragraph(clean(`Downstream: ${reachText(incident)}`), INDENT.repeat(2))
+        : []),
       INDENT.repeat(2) + style.colors.dim(clean(incident.replay)),
     ]),
   );
   return lines.length > 0 ? [style.heading('Open incidents'), ...lines] : [];
+}
+
+function renderFlagged(style: Style, flagged: readonly Flagged[]): string[] {
+  const lines = flagged.flatMap((each) => style.paragraph(clean(flagText(each, formatTime))));
+  return lines.length > 0 ? [style.heading('Flagged reports and models', 'times in UTC'), ...lines] : [];
 }
 
 function renderWarmup(style: Style, tables: readonly TableStatus[]): string[] {

@@ -1,7 +1,7 @@
 import { applyCards } from '../cards/apply.ts';
 import { SentinelError } from '../errors.ts';
 import type { Lineage } from '../lineage/graph.ts';
-import { buildLineage } from '../lineage/settings.ts';
+import { buildLineage, type Catalogs } from '../lineage/settings.ts';
 import { isOdcs } from '../odcs/document.ts';
 import { translateOdcs, type UnenforcedRule } from '../odcs/translate.ts';
 import { DAY_MS } from '../time/zone.ts';
@@ -29,7 +29,9 @@ export interface Contract {
   readonly audit: ContractSettings['audit'];
   readonly historyMs: number;
   readonly paging: Paging;
-  readonly lineage: Lineage;
+  /** Replaced while a job runs, as the catalogues answer. No verdict depends on it. */
+  lineage: Lineage;
+  readonly catalogs: Catalogs;
   readonly tables: ReadonlyMap<string, Table>;
   /** As it was given, for jobs that try an edited copy. */
   readonly input: unknown;
@@ -82,7 +84,7 @@ export function buildContract(
     ...pagingProblems(contract),
     ...pipelineProblems(contract.tables),
   );
-  const lineage = buildLineage(contract, problems);
+  const { lineage, catalogs } = buildLineage(contract, problems);
   if (problems.length > 0) throw contractError(problems, locate);
   return {
     name: contract.name,
@@ -92,6 +94,7 @@ export function buildContract(
     events: contract.events,
     paging: buildPaging(contract),
     lineage,
+    catalogs,
     audit: contract.audit,
     historyMs: contract.history ?? 14 * DAY_MS,
     tables: new Map(tables.map((table) => [table.name, table])),

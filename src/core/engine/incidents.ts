@@ -2,6 +2,7 @@
 import { type Account, accountOf, joinColumns } from '../blame/account.ts';
 import type { Blame } from '../blame/faults.ts';
 import type { Alert, CheckResult, OffsetRange, QuarantineEvent } from '../events.ts';
+import type { Reach } from '../lineage/impact.ts';
 import { type Halt, haltInWords, joinHalts } from '../policy/halt.ts';
 import { valueForAlert } from '../policy/row-values.ts';
 import type { Clearing } from './decisions.ts';
@@ -25,6 +26,7 @@ export interface Voice {
   /** S3 halts only the partitions at fault. */
   readonly haltsPartitions?: boolean;
   replayCommand(start: string, end: string): string;
+  reach?(): Reach;
 }
 
 export interface Judged {
@@ -224,6 +226,7 @@ export function alertOf(
     end,
     offsets,
     ...about.account,
+    ...voice.reach?.(),
     replay: voice.replayCommand(start, end),
   };
 }

@@ -7,6 +7,7 @@ import { Parent } from '../counts/parent.ts';
 import { SentinelError } from '../errors.ts';
 import type { Notice, SentinelEvent, Verdict } from '../events.ts';
 import { KeyHistory } from '../keys/key-history.ts';
+import { reachOf } from '../lineage/impact.ts';
 import { mayTake } from '../policy/actions.ts';
 import type { Attestation } from '../policy/attestation.ts';
 import type { Stance } from '../policy/stance.ts';
@@ -285,6 +286,7 @@ export class TableEngine {
       haltsPartitions: mayTake(this.table.policy, 'halt_partition'),
       showValues: this.table.showValues,
       replayCommand: this.options.replayCommand,
+      reach: () => reachOf(this.contract.lineage, table),
     };
   }
 

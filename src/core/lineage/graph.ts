@@ -8,6 +8,10 @@ export interface LineageNode {
   readonly name: string;
   readonly kind: NodeKind;
   readonly owner?: string;
+  /** In DataHub. */
+  readonly urn?: string;
+  /** When its data last changed, if that is known. */
+  readonly changedAt?: string;
 }
 
 export interface Edge {
@@ -51,6 +55,11 @@ export class Lineage {
     return this.walk(name, this.above);
   }
 
+  /** The names of what it takes its data from directly. */
+  sources(name: string): string[] {
+    return [...(this.above.get(name) ?? [])].sort();
+  }
+
   /** The names along one cycle, the first repeated at the end. */
   cycle(): string[] | undefined {
     const waiting = new Map([...this.above].map(([name, sources]) => [name, sources.size]));
@@ -68,7 +77,7 @@ export class Lineage {
     let [name]: (string | undefined)[] = [...waiting.keys()];
     while (name !== undefined && !path.has(name)) {
       path.add(name);
-      name = [...(this.above.get(name) ?? [])].find((source) => waiting.has(source));
+      name = this.sources(name).find((source) => waiting.has(source));
     }
     if (name === undefined) return undefined;
     const backwards = [...path];

@@ -5,3 +5,8 @@ export function standing(last: Status | undefined, quarantined: boolean): Status
   if (quarantined) return last === 'QUARANTINED' ? last : 'CRITICAL';
   return last === 'CRITICAL' || last === 'QUARANTINED' ? 'OK' : (last ?? null);
 }
+
+/** Whether readers can rely on a window with this status. */
+export function isTrusted(status: Status): boolean {
+  return status === 'OK' || status === 'WARN';
+}

@@ -3,6 +3,7 @@
 import type { Writer } from '../../bus/port.ts';
 import { warmupsIn } from '../../core/checks/warmup.ts';
 import type { SentinelEvent } from '../../core/events.ts';
+import { isTrusted } from '../../core/policy/standing.ts';
 import { SECOND_MS } from '../../core/time/zone.ts';
 import { CommitLine } from '../commit-line.ts';
 import type { Checkpoint } from '../state/checkpoint.ts';
@@ -59,7 +60,14 @@ export class Committer {
       this.parts.outbox.publish(event);
       if (event.type !== 'verdict') continue;
       const { status, start, end } = event;
-      this.lastVerdict = { status, start, end, warmup: warmupsIn(event.checks, this.lastVerdict?.warmup) };
+      const trusted = isTrusted(status) && !event.static ? { start, end } : this.lastVerdict?.trusted;
+      this.lastVerdict = {
+        status,
+        start,
+        end,
+        trusted,
+        warmup: warmupsIn(event.checks, this.lastVerdict?.warmup),
+      };
     }
   }
 

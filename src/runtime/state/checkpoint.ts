@@ -5,6 +5,7 @@ import type { Table } from '../../core/contract/table.ts';
 import type { CloserState } from '../../core/engine/closer.ts';
 import type { EngineState } from '../../core/engine/table-engine.ts';
 import type { Verdict } from '../../core/events.ts';
+import type { Period } from '../../core/lineage/impact.ts';
 import type { LedgerState } from '../audit/ledger.ts';
 import type { JournalIndex } from './journal.ts';
 import { type LogSpan, readSlots } from './store.ts';
@@ -22,7 +23,9 @@ export interface Checkpoint {
   readonly audit?: LedgerState;
   /** Columns that were once found in the topic's schema. If one vanishes later, that is a finding and no error. */
   readonly verified: readonly string[];
-  readonly lastVerdict: (Pick<Verdict, 'status' | 'start' | 'end'> & { warmup?: CheckWarmup[] }) | null;
+  readonly lastVerdict:
+    | (Pick<Verdict, 'status' | 'start' | 'end'> & { warmup?: CheckWarmup[]; trusted?: Period })
+    | null;
   /** What a static table held when it was last judged, and how many such verdicts it has had. */
   readonly judgedContents: string | null;
   readonly revisions: number;
