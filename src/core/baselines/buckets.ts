@@ -64,8 +64,7 @@ export function compare({ edges, shares, categories }: Buckets, values: WindowVa
   const labels = new Map(values.labels);
   const counts = new Array<number>(shares.length).fill(0);
   if (shares.length > 0) {
-    const limits = Float64Array.from(edges);
-    for (let at = 0; at < numbers.length; at++) counts[bucketOf(limits, numbers[at])]++;
+    countInto(counts, edges, numbers);
   } else {
     for (const value of numbers) labels.set(String(value), (labels.get(String(value)) ?? 0) + 1);
   }
@@ -95,6 +94,20 @@ export function compare({ edges, shares, categories }: Buckets, values: WindowVa
   // Sorted, because a floating-point sum depends on its order.
   for (const count of [...labels.values()].sort((a, b) => a - b)) add(count, 0, false);
   return { psi, sample: [...sample, ...rest], current };
+}
+
+/** As `bucketOf` for each value, by a binary search with no branch. */
+function countInto(counts: number[], edges: readonly number[], values: Float64Array): void {
+  const half = 1 << (31 - Math.clz32(edges.length || 1));
+  const limits = new Float64Array(2 * half).fill(Infinity);
+  limits.set(edges);
+  for (let at = 0; at < values.length; at++) {
+    const value = values[at];
+    let bucket = 0;
+    for (let step = half; step > 0; step >>= 1)
+      bucket += Math.imul(step, +(value > limits[bucket + step - 1]));
+    counts[bucket]++;
+  }
 }
 
 export function bucketOf(edges: ArrayLike<number>, value: number): number {

@@ -1,10 +1,11 @@
-import { LABEL, NUMERIC_TEXT, PRESENT } from '../rows.ts';
+import { BLOCK_ROWS, LABEL, NUMERIC_TEXT, PRESENT } from '../rows.ts';
 import type { SummaryKind } from './summary.ts';
 
 export const MAX_CATEGORIES = 1000;
 /** Categories are stored with the baselines, so free text is cut. */
 const MAX_LABEL_LENGTH = 100;
 const NO_NUMBERS = new Float64Array(0);
+const gathered = new Float64Array(BLOCK_ROWS);
 
 /**
  * A column's values in one window. Numbers are kept whole, because a window's bucket edges are known
@@ -22,12 +23,14 @@ export class WindowValues {
   }
 
   addNumber(value: number): void {
-    if (this.used === this.store.length) {
-      const larger = new Float64Array(Math.max(8, this.used * 2));
-      larger.set(this.store);
-      this.store = larger;
-    }
+    this.reserve(1);
     this.store[this.used++] = value;
+  }
+
+  addNumbers(values: Float64Array): void {
+    this.reserve(values.length);
+    this.store.set(values, this.used);
+    this.used += values.length;
   }
 
   addLabel(label: string, count: number): void {
@@ -35,6 +38,13 @@ export class WindowValues {
     if (this.labels.size > MAX_CATEGORIES) return;
     const short = label.slice(0, MAX_LABEL_LENGTH);
     this.labels.set(short, (this.labels.get(short) ?? 0) + count);
+  }
+
+  private reserve(extra: number): void {
+    if (this.used + extra <= this.store.length) return;
+    const larger = new Float64Array(Math.max(8, this.used * 2, this.used + extra));
+    larger.set(this.numbers);
+    this.store = larger;
   }
 }
 
@@ -46,11 +56,13 @@ export function columnValues(vector: number): SummaryKind<WindowValues> {
       const { kinds, numbers, labels } = block.vectors[vector];
       if (labelCounts.length < labels.length) labelCounts = new Int32Array(labels.length * 2);
       const met: number[] = [];
+      let found = 0;
       for (let at = from; at < to; at++) {
         const row = rows[at];
-        if (kinds[row] === PRESENT || kinds[row] === NUMERIC_TEXT) values.addNumber(numbers[row]);
+        if (kinds[row] === PRESENT || kinds[row] === NUMERIC_TEXT) gathered[found++] = numbers[row];
         else if (kinds[row] === LABEL && labelCounts[numbers[row]]++ === 0) met.push(numbers[row]);
       }
+      values.addNumbers(gathered.subarray(0, found));
       for (const label of met) {
         values.addLabel(labels[label], labelCounts[label]);
         labelCounts[label] = 0;
@@ -58,7 +70,7 @@ export function columnValues(vector: number): SummaryKind<WindowValues> {
     },
     merge(into, other) {
       const labelled = into.labelled + other.labelled;
-      for (const value of other.numbers) into.addNumber(value);
+      into.addNumbers(other.numbers);
       for (const [label, count] of other.labels) into.addLabel(label, count);
       into.labelled = labelled;
     },
