@@ -11,7 +11,7 @@ const MIDDLE = 2 ** 30;
 const LAST_STAMP = 2 * MIDDLE - 1;
 /** A smaller table stays in the processor's cache by itself. */
 const CACHED_KEYS = 50_000;
-const WARM_WORDS = 256;
+const WARM_WORDS = 512;
 const LINE_WORDS = 16;
 /** Keeps the compiler from dropping reads whose values nobody wants. */
 const sink = new Int32Array(1);
@@ -98,9 +98,11 @@ export class KeyTable {
   markAll(words: Int32Array, window: number, oldest = -Infinity): void {
     const stamp = this.stampOf(window);
     this.reserve(words.length / 2, oldest);
-    for (let at = 0; at < words.length; at += 2) {
-      if (at % WARM_WORDS === 0) this.warm(words, at);
-      this.mark(words[at], words[at + 1], stamp);
+    for (let from = 0; from < words.length; from += WARM_WORDS) {
+      const count = Math.min(WARM_WORDS, words.length - from) >> 1;
+      for (let at = 0; at < count; at++) probes[at] = this.homeOf(words[from + at * 2]);
+      this.warm(count);
+      for (let at = from; at < from + count * 2; at += 2) this.mark(words[at], words[at + 1], stamp);
     }
   }
 
@@ -116,13 +118,11 @@ export class KeyTable {
   private countTeam(words: Int32Array, from: number, since: number): number {
     const { slots } = this;
     let seeking = Math.min(WARM_WORDS, words.length - from) >> 1;
-    let bits = 0;
     for (let at = 0; at < seeking; at++) {
       seekers[at] = from + at * 2;
       probes[at] = this.homeOf(words[from + at * 2]);
-      bits ^= slots[probes[at]];
     }
-    sink[0] = bits;
+    this.warm(seeking);
     let older = 0;
     while (seeking > 0) {
       let left = 0;
@@ -147,15 +147,14 @@ export class KeyTable {
     return this.capacity === 0 ? 0 : this.slots[this.slotOf(high, low) + 2];
   }
 
-  /** Reads the slots of the next keys with no branch between them, so that their cache misses overlap. */
-  private warm(words: Int32Array, from: number): void {
+  /** Reads around the first `count` probes in loops so short that their cache misses overlap. */
+  private warm(count: number): void {
+    if (this.capacity <= CACHED_KEYS) return;
     const { slots } = this;
-    const to = this.capacity > CACHED_KEYS ? Math.min(words.length, from + WARM_WORDS) : from;
+    const last = slots.length - 1;
     let bits = 0;
-    for (let at = from; at < to; at += 2) {
-      const home = this.homeOf(words[at]);
-      bits ^= slots[home] ^ slots[Math.min(home + LINE_WORDS / 2, slots.length - 1)];
-    }
+    for (let at = 0; at < count; at++) bits ^= slots[probes[at]];
+    for (let at = 0; at < count; at++) bits ^= slots[Math.min(probes[at] + LINE_WORDS / 2, last)];
     sink[0] = bits;
   }
 
