@@ -127,6 +127,8 @@ function noticesOf({ live, tables, clock, omitted }: Scene, lostMs: number | und
   if (live?.fault) return [`The topics cannot be read, so this may be out of date. ${live.fault}`];
   const behind = tables.filter((table) => table.behind !== undefined).map(({ name }) => name);
   return [
+    live?.ready === false &&
+      'The history is still being read, so charts and last trusted windows are not up to date.',
     live?.checkers === 0 && 'No checker is running, so no new window is being judged. Start "sentinel run".',
     behind.length > 0 &&
       `The checker is behind on ${behind.join(', ')}. This says nothing of the feeds themselves.`,
