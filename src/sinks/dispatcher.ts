@@ -1,18 +1,31 @@
 /** Decides who hears of an incident, and when. It only fills queues: the lanes do the sending. */
 import type { Logger } from 'pino';
 import type { Contract } from '../core/contract/contract.ts';
+import { causesFirst } from '../core/lineage/kinship.ts';
 import type { Lane } from './lane.ts';
 import type { Shelf } from './ledger.ts';
 import type { Lookout } from './lookout.ts';
 import { quietedBy } from './silences.ts';
-import type { PagerAlert } from './sink.ts';
+import type { PagerAlert, Symptom } from './sink.ts';
+import { type Attachment, Symptoms } from './symptoms.ts';
 
 /** Why pages wait. An incident that ends meanwhile pages nobody. */
-export type Hold = 'backfill' | 'silence' | 'maintenance';
+export const HOLDS = ['backfill', 'silence', 'maintenance', 'symptom'] as const;
+export type Hold = (typeof HOLDS)[number];
+
+export interface Arrival {
+  readonly alert: PagerAlert;
+  readonly writtenMs: number;
+  /** Makes it wait like backfill, until the pager has read how the incident went on. */
+  readonly isHistory?: boolean;
+}
 
 export interface Tracked {
   /** The opening, then the escalations. */
   readonly alerts: PagerAlert[];
+  readonly writtenMs: number;
+  /** By lane: the page that it is attached to. */
+  behind?: Record<string, Attachment>;
   /** Set while the resolve itself waits. */
   resolved?: PagerAlert;
   /** By lane: how many of `alerts` it has been given or has passed over. Absent until it is paged. */
@@ -20,37 +33,38 @@ export interface Tracked {
 }
 
 export class Dispatcher {
+  /** Whether a symptom gets time to end after its page has. */
+  lingers = true;
+  private readonly symptoms: Symptoms;
+
   constructor(
     private readonly contract: Contract,
     readonly incidents: Shelf<Tracked>,
     private readonly lanes: readonly Lane[],
     private readonly lookout: Pick<Lookout, 'beats' | 'silences'>,
     private readonly log: Logger,
-  ) {}
+  ) {
+    this.symptoms = new Symptoms(contract, incidents);
+  }
 
-  /** `isHistory` makes it wait like backfill, until the pager has read how the incident went on. */
-  take(alert: PagerAlert, writtenMs: number, nowMs: number, isHistory = false): void {
-    const known = this.incidents.get(alert.incident);
-    if (alert.state === 'resolved') {
-      if (!known) return;
-      known.resolved = alert;
-      this.incidents.set(alert.incident, known);
-      if (!alert.backfill || !this.isPaged(known)) this.dispatch(known, nowMs);
-      return;
+  /** Alerts that come together are dispatched together, so that a cause leads its page whichever came first. */
+  take(arrivals: readonly Arrival[], nowMs: number): void {
+    const fresh = new Set<Tracked>();
+    for (const arrival of arrivals) {
+      const { alert } = arrival;
+      const known = this.incidents.get(alert.incident);
+      if (alert.state !== 'resolved') {
+        const incident = this.track(known, arrival, nowMs);
+        if (incident) fresh.add(incident);
+      } else if (known) {
+        this.dispatch([...fresh], nowMs);
+        fresh.clear();
+        known.resolved = alert;
+        this.incidents.set(alert.incident, known);
+        if (!alert.backfill || !this.isPaged(known)) this.dispatch([known], nowMs);
+      }
     }
-    if (known?.alerts.some(({ id }) => id === alert.id)) return;
-    const incident = known ?? { alerts: [], given: {} };
-    incident.alerts.push(alert);
-    this.incidents.set(alert.incident, incident);
-    if (!this.lanes.some((lane) => this.routes(lane, alert))) {
-      this.log.warn({ incident: alert.incident }, 'no entry of "notify" matches, so nobody is paged');
-    }
-    const hold = alert.backfill
-      ? 'backfill'
-      : (this.quiet(incident, writtenMs) ?? this.quiet(incident, nowMs));
-    if (hold)
-      this.log[hold === 'backfill' ? 'debug' : 'info']({ incident: alert.incident, hold }, 'holding a page');
-    else if (!isHistory) this.dispatch(incident, nowMs);
+    this.dispatch([...fresh], nowMs);
   }
 
   /** Those whose wait is over. Before dispatching them, read the alerts to their end: one may be resolved. */
@@ -67,24 +81,97 @@ export class Dispatcher {
     });
   }
 
-  dispatch(incident: Tracked, nowMs: number): void {
-    const { alerts, resolved, given } = incident;
-    const [opening] = alerts;
+  dispatch(incidents: readonly Tracked[], nowMs: number): void {
+    const open = causesFirst(
+      this.contract,
+      incidents.filter(({ resolved }) => !resolved),
+    );
+    for (const incident of incidents) if (incident.resolved) this.end(incident, incident.resolved, nowMs);
+    for (const lane of open.length > 0 ? this.lanes : []) this.page(open, lane, nowMs);
+    for (const incident of open) this.incidents.set(incident.alerts[0].incident, incident);
+  }
+
+  /** Gives the incident if it is to be dispatched now. */
+  private track(
+    known: Tracked | undefined,
+    { alert, writtenMs, isHistory }: Arrival,
+    nowMs: number,
+  ): Tracked | undefined {
+    if (known?.alerts.some(({ id }) => id === alert.id)) return undefined;
+    const incident = known ?? { alerts: [], writtenMs, given: {} };
+    incident.alerts.push(alert);
+    this.incidents.set(alert.incident, incident);
+    if (!this.lanes.some((lane) => this.routes(lane, alert))) {
+      this.log.warn({ incident: alert.incident }, 'no entry of "notify" matches, so nobody is paged');
+    }
+    const hold = alert.backfill
+      ? 'backfill'
+      : (this.quiet(incident, writtenMs) ?? this.quiet(incident, nowMs));
+    if (hold)
+      this.log[hold === 'backfill' ? 'debug' : 'info']({ incident: alert.incident, hold }, 'holding a page');
+    return hold || isHistory ? undefined : incident;
+  }
+
+  /** A resolve goes to whoever was paged, whatever the routes and silences say by now. */
+  private end(incident: Tracked, resolved: PagerAlert, nowMs: number): void {
     for (const lane of this.lanes) {
-      const wasPaged = given[lane.id] !== undefined;
-      // A resolve goes to whoever was paged, whatever the routes and silences say by now.
-      const due = resolved ? (wasPaged ? [resolved] : []) : this.due(incident, lane);
-      for (const [at, alert] of due.entries()) {
+      if (incident.given[lane.id] !== undefined)
+        this.queue(lane, incident, resolved, true, this.symptoms.on(lane), nowMs);
+    }
+    this.symptoms.release(resolved, nowMs);
+    this.incidents.delete(resolved.incident);
+  }
+
+  private page(incidents: readonly Tracked[], lane: Lane, nowMs: number): void {
+    const leads = new Map(
+      [...this.incidents.entries].filter(
+        ([id, { given, resolved }]) => given[lane.id] !== undefined && !resolved && !lane.hasRefused(id),
+      ),
+    );
+    const paging = new Set<Tracked>();
+    /** For each page that gains symptoms: the last alert that it gains. */
+    const joined = new Map<Tracked, PagerAlert>();
+    for (const incident of incidents) {
+      const { alerts, given } = incident;
+      if (this.due(incident, lane).length === 0 || this.isBehind(incident, lane, nowMs)) continue;
+      const lead = given[lane.id] === undefined ? this.symptoms.attach(incident, lane, leads) : undefined;
+      if (lead) {
+        joined.set(lead, alerts[alerts.length - 1]);
+        this.log.info({ incident: alerts[0].incident, to: lead.alerts[0].incident }, 'joining a page');
+      } else {
+        paging.add(incident);
+        if (!lane.hasRefused(alerts[0].incident)) leads.set(alerts[0].incident, incident);
+      }
+    }
+    const symptoms = this.symptoms.on(lane);
+    for (const incident of paging) {
+      const { alerts, given } = incident;
+      for (const alert of this.due(incident, lane)) {
         const isNews =
-          alert === resolved ||
-          (at === 0 && !wasPaged) ||
-          alert.severity > alerts[alerts.indexOf(alert) - 1].severity;
-        lane.add({ kind: 'page', id: alert.id, queuedMs: nowMs, alert, opening, isNews });
+          given[lane.id] === undefined || alert.severity > alerts[alerts.indexOf(alert) - 1].severity;
+        this.queue(lane, incident, alert, isNews, symptoms, nowMs);
         given[lane.id] = alerts.length;
       }
     }
-    if (resolved) this.incidents.delete(opening.incident);
-    else this.incidents.set(opening.incident, incident);
+    for (const [lead, { id }] of joined) {
+      if (paging.has(lead)) continue;
+      const last = lead.alerts[lead.given[lane.id] - 1];
+      const update = { ...last, id: `${last.incident}/with/${id}`, state: 'escalated' as const };
+      this.queue(lane, lead, update, false, symptoms, nowMs);
+    }
+  }
+
+  private queue(
+    lane: Lane,
+    { alerts: [opening] }: Tracked,
+    given: PagerAlert,
+    isNews: boolean,
+    all: ReadonlyMap<string, Symptom[]>,
+    nowMs: number,
+  ): void {
+    const symptoms = all.get(given.incident);
+    const alert = symptoms ? { ...given, symptoms } : given;
+    lane.add({ kind: 'page', id: alert.id, queuedMs: nowMs, alert, opening, isNews });
   }
 
   private isPaged({ given }: Tracked): boolean {
@@ -93,6 +180,10 @@ export class Dispatcher {
 
   private isWaiting(incident: Tracked): boolean {
     return incident.resolved !== undefined || this.lanes.some((lane) => this.due(incident, lane).length > 0);
+  }
+
+  private isBehind(incident: Tracked, lane: Lane, nowMs: number): boolean {
+    return this.symptoms.isBehind(incident, lane, nowMs, this.lingers);
   }
 
   private due({ alerts, given }: Tracked, lane: Lane): PagerAlert[] {
@@ -112,7 +203,11 @@ export class Dispatcher {
     const { backfill, table, at } = incident.resolved ?? incident.alerts[incident.alerts.length - 1];
     const throughMs = this.lookout.beats.get(table)?.caughtUpThroughMs ?? -Infinity;
     if (backfill && Date.parse(at) > throughMs) return 'backfill';
-    return incident.resolved ? undefined : this.quiet(incident, nowMs);
+    if (incident.resolved) return undefined;
+    const isSymptom = this.lanes.every(
+      (lane) => this.due(incident, lane).length === 0 || this.isBehind(incident, lane, nowMs),
+    );
+    return isSymptom ? 'symptom' : this.quiet(incident, nowMs);
   }
 
   /** Only if every check and table of the incident is covered: a silence must not hide a second fault. */

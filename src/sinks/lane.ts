@@ -41,6 +41,8 @@ export class Lane {
   private readonly standing: Shelf<Page>;
   /** Incidents whose later pages wait behind a refused one, since a trigger after its resolve never ends. */
   private readonly parked = new Set<string>();
+  /** The same, but kept across restarts until the message is sent. */
+  private readonly refused: Shelf<true>;
   private readonly alarm = new Alarm();
   private failures = 0;
   private failingSinceMs = 0;
@@ -55,6 +57,11 @@ export class Lane {
   ) {
     this.queue = ledger.shelf(`queue/${id}`);
     this.standing = ledger.shelf(`standing/${id}`);
+    this.refused = ledger.shelf(`refused/${id}`);
+  }
+
+  hasRefused(incident: string): boolean {
+    return this.refused.get(incident) !== undefined;
   }
 
   add(message: Message): void {
@@ -101,12 +108,16 @@ export class Lane {
     const outcome = sink.outcomeOf(failure);
     const isRefused = failure !== undefined && outcome === 'refused';
     this.pace(failure, isRefused);
+    if (isRefused) this.refused.set(threadOf(message), true);
+    else if (!failure) this.refused.delete(threadOf(message));
     if (!failure && message.kind === 'page' && sink.driver.repeat)
       this.standing.set(threadOf(message), message);
     if (isRefused) {
       const isStale = now() - message.queuedMs > REFUSED_FOR_MS;
-      if (isStale) this.queue.delete(message.id);
-      else this.parked.add(threadOf(message));
+      if (isStale) {
+        this.queue.delete(message.id);
+        this.refused.delete(threadOf(message));
+      } else this.parked.add(threadOf(message));
       const next = isStale
         ? 'It is a week old, and is dropped.'
         : 'Correct the settings and restart to send it.';

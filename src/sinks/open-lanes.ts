@@ -18,11 +18,11 @@ export function openLanes(sinks: readonly Sink[], ledger: Ledger, options: LaneO
     }
   }
   for (const [id, { name }] of free) {
-    const [queue, standing] = [ledger.shelf(`queue/${id}`), ledger.shelf(`standing/${id}`)];
-    const dropped = queue.entries.size;
+    const shelves = ['queue', 'standing', 'refused'].map((kind) => ledger.shelf(`${kind}/${id}`));
+    const dropped = shelves[0].entries.size;
     if (dropped > 0)
       options.log.warn({ sink: name, dropped }, 'dropping the queue of a sink that has left "notify"');
-    for (const shelf of [queue, standing]) for (const key of shelf.entries.keys()) shelf.delete(key);
+    for (const shelf of shelves) for (const key of shelf.entries.keys()) shelf.delete(key);
     known.delete(id);
   }
   return sinks.map((sink) => {

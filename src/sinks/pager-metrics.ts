@@ -1,6 +1,7 @@
 /** What `sentinel pager` tells Prometheus. docs/runbook.md lists the same. */
 import { SECOND_MS } from '../core/time/zone.ts';
 import type { Metric, Sample } from '../runtime/health/endpoints.ts';
+import { HOLDS } from './dispatcher.ts';
 import type { Delivery, Lane } from './lane.ts';
 import type { Shift } from './shift.ts';
 
@@ -46,10 +47,7 @@ export function pagerMetrics(shift: Shift | undefined, counts: DeliveryCounts, n
     metric(
       'incidents_held',
       'Incidents whose pages wait, by why.',
-      ['backfill', 'silence', 'maintenance'].map((hold) => [
-        { hold },
-        holds?.filter((each) => each.hold === hold).length,
-      ]),
+      HOLDS.map((hold) => [{ hold }, holds?.filter((each) => each.hold === hold).length]),
     ),
     metric('unreadable_alerts_total', 'Alerts that could not be decoded.', [[{}, shift?.alerts.unreadable]]),
     metric(

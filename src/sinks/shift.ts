@@ -100,6 +100,7 @@ export class Shift {
   /** A checker that has run to its own end is not dead, so no watch is kept. */
   async runToEnd(supervision: Supervision, patienceMs: number): Promise<void> {
     await this.readToEnd();
+    this.dispatcher.lingers = false;
     await this.step(0);
     const failure = await this.tryDigest();
     await allOrNone(
@@ -139,12 +140,12 @@ export class Shift {
     this.polledMs = nowMs;
     for (const watcher of [watchdog, this.departures]) {
       for (const alert of watcher?.look(nowMs, dispatcher.incidents.entries.values()) ?? [])
-        dispatcher.take(alert, nowMs, nowMs);
+        dispatcher.take([{ alert, writtenMs: nowMs }], nowMs);
     }
     if (dispatcher.ready(nowMs).length > 0) {
       // A heartbeat vouches for alerts that were committed before it, so these are read after it.
       await this.readToEnd();
-      for (const incident of dispatcher.ready(nowMs)) dispatcher.dispatch(incident, context.now());
+      dispatcher.dispatch(dispatcher.ready(nowMs), context.now());
     }
     await this.ledger.commit();
   }
@@ -158,8 +159,12 @@ export class Shift {
   /** With no pause inside, so that no lane commits the alerts' effects without the place after them. */
   private take(written: readonly Written<'alert'>[]): void {
     const { historyBeforeMs, context } = this;
-    for (const { event, writtenMs } of written)
-      this.dispatcher.take(event, writtenMs, context.now(), writtenMs < historyBeforeMs);
+    const arrivals = written.map(({ event: alert, writtenMs }) => ({
+      alert,
+      writtenMs,
+      isHistory: writtenMs < historyBeforeMs,
+    }));
+    this.dispatcher.take(arrivals, context.now());
     const { bookmarks } = this.alerts.tail;
     if (JSON.stringify(bookmarks) === JSON.stringify(this.progress.get('alerts')?.bookmarks)) return;
     this.progress.set('alerts', { bookmarks, historyBeforeMs });

@@ -1,10 +1,19 @@
 /** What the pager sends, and what it needs to know of a service. */
 import type { Alert } from '../core/events.ts';
+import type { Kinship } from '../core/lineage/kinship.ts';
 import type { Digest } from './digest.ts';
 import type { Story } from './story.ts';
 
 /** The pager's own alerts, about the checker, have `*` as their `table` and list the `tables`. */
-export type PagerAlert = Alert & { readonly tables?: readonly string[]; readonly test?: true };
+export type PagerAlert = Alert & {
+  readonly tables?: readonly string[];
+  readonly test?: true;
+  /** The open incidents that share this page. */
+  readonly symptoms?: readonly Symptom[];
+};
+
+export type Symptom = Kinship &
+  Pick<Alert, 'incident' | 'table' | 'owner' | 'check' | 'column' | 'reason' | 'replay'>;
 
 export interface Page {
   readonly kind: 'page';
@@ -13,7 +22,7 @@ export interface Page {
   readonly alert: PagerAlert;
   /** The alert that opened the incident. Whatever identifies the incident at a service comes from it. */
   readonly opening: PagerAlert;
-  /** False for an escalation that adds a check and leaves the severity as it was. */
+  /** False for an escalation that adds a check or a symptom, and leaves the severity as it was. */
   readonly isNews: boolean;
 }
 

@@ -4,10 +4,11 @@ import { counted } from '../core/checks/wording.ts';
 import type { Contract } from '../core/contract/contract.ts';
 import type { Table } from '../core/contract/table.ts';
 import type { OffsetRange } from '../core/events.ts';
+import { reachOf, reachText } from '../core/lineage/impact.ts';
 import { iso } from '../core/time/duration.ts';
 import { SECOND_MS, type Zone } from '../core/time/zone.ts';
 import { gatedTopics } from '../runtime/state/topics.ts';
-import type { Page, PagerAlert } from './sink.ts';
+import type { Page, PagerAlert, Symptom } from './sink.ts';
 
 const LISTED = 6;
 
@@ -42,6 +43,10 @@ export function storyOf({ alert, opening }: Pick<Page, 'alert' | 'opening'>, aro
       ['Began', since],
       ['Was', opening.reason],
       [
+        'Still open',
+        alert.symptoms && `${listed(alert.symptoms.map(symptomName))}, which will page unless it ends soon`,
+      ],
+      [
         'Still held',
         table?.gate && 'the rows of its CRITICAL windows, until someone releases or discards them',
       ],
@@ -55,7 +60,13 @@ export function storyOf({ alert, opening }: Pick<Page, 'alert' | 'opening'>, aro
   const facts = known([
     ['What', alert.reason],
     ['Since', since],
-    ['Began with', opening.id !== alert.id && `${checkText(opening)}: ${opening.reason}`],
+    [
+      'Began with',
+      (opening.at !== alert.at || opening.reason !== alert.reason) &&
+        `${checkText(opening)}: ${opening.reason}`,
+    ],
+    ['Likely cause', symptomsText(alert, 'cause')],
+    ['Symptoms', symptomsText(alert, 'symptom')],
     ['Affects', !alert.test && effects(alert, contract).join(' ')],
     ...whereabouts(alert),
     ['Ends', alert.severity === 'S2' && table && recovery(table)],
@@ -111,7 +122,21 @@ function recovery({ clearAfter, static: isStatic }: Table): string {
   return `by itself after ${isStatic ? 'a healthy load' : counted(clearAfter, 'healthy window')}`;
 }
 
-function effects(alert: PagerAlert, { tables }: Contract): string[] {
+function symptomName(symptom: Symptom): string {
+  return `${symptom.table} ${checkText(symptom)}`;
+}
+
+function symptomsText({ symptoms = [] }: PagerAlert, role: Symptom['role']): string {
+  const texts = symptoms
+    .filter((each) => each.role === role)
+    .map(
+      (each) =>
+        `${symptomName(each)}${each.owner ? `, owner ${each.owner}` : ''}: ${each.reason} (${each.why})`,
+    );
+  return listed(texts, LISTED, ' | ');
+}
+
+function effects(alert: PagerAlert, { tables, lineage }: Contract): string[] {
   if (alert.tables) {
     const gated = alert.tables.filter((name) => tables.get(name)?.gate);
     return [
@@ -123,12 +148,16 @@ function effects(alert: PagerAlert, { tables }: Contract): string[] {
   const children = [...tables.values()].filter(
     (other) => other !== table && other.parents.includes(alert.table),
   );
+  // The checker may have had no answer from a catalogue that the pager has.
+  const own = reachOf(lineage, alert.table);
+  const reach = (own.downstreamTotal ?? 0) > (alert.downstreamTotal ?? 0) ? own : alert;
   const state = alert.severity === 'S3' ? 'halted until a person resumes it' : 'quarantined';
   return [
     `${alert.table} is ${state}.`,
     table?.gate
       ? `Its rows are held back from ${gatedTopics(table).clean}.`
       : `It has no gate, so readers of topic ${alert.topic} get its rows as they come.`,
+    ...(reach.downstream ? [`Downstream, nearest first: ${reachText(reach, 2 * LISTED)}.`] : []),
     ...(children.length > 0 ? [`Referred to by ${listed(children.map(({ name }) => name))}.`] : []),
   ];
 }

@@ -2,7 +2,7 @@
 import type { Contract } from '../core/contract/contract.ts';
 import type { Table } from '../core/contract/table.ts';
 import type { SentinelEvent, Status } from '../core/events.ts';
-import { standing } from '../core/policy/standing.ts';
+import { isTrusted, standing } from '../core/policy/standing.ts';
 import { gatedTopics } from '../runtime/state/topics.ts';
 import { type Surroundings, storyOf } from '../sinks/story.ts';
 import { Archive } from './archive.ts';
@@ -53,10 +53,7 @@ export class Board {
     const strips = pages.flatMap((page) => page.strips);
     const own = open.filter((incident) => incident.table === table.name);
     const sinceMs = Math.min(...own.map(sinceMsOf));
-    const trusted = lastWindow(
-      strips,
-      ({ status, startMs }) => startMs < sinceMs && (status === 'OK' || status === 'WARN'),
-    );
+    const trusted = lastWindow(strips, ({ status, startMs }) => startMs < sinceMs && isTrusted(status));
     return {
       name: table.name,
       owner: table.owner,

@@ -12,6 +12,7 @@ const HOLDS = {
   backfill: 'until the checker has caught up',
   silence: 'by a silence',
   maintenance: 'by a maintenance window',
+  symptom: "on another's page",
 };
 
 /** Failures are in the log already. */

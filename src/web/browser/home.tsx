@@ -1,12 +1,13 @@
 /** One screen for someone just woken: what broke, since when, what it affects, and what to run. */
 import { useState } from 'preact/hooks';
 import { counted } from '../../core/checks/wording.ts';
+import { isConsumer } from '../../core/lineage/impact.ts';
 import { sinceMsOf } from '../incident-log.ts';
 import { FeverChart } from './fever.tsx';
 import { IncidentCard, IncidentList, levelOf } from './incidents.tsx';
 import { Icon, type Level, Panel } from './parts.tsx';
 import { linkTo, type Place, stretchOf } from './place.ts';
-import { isConsumer, isQuarantined, type Scene, useScene } from './scene.ts';
+import { isQuarantined, type Scene, useScene } from './scene.ts';
 
 const SHOWN_CARDS = 2;
 const SHOWN_INCIDENTS = 8;

@@ -1,9 +1,10 @@
 /** The reports affected, and the graph that leads to them. */
 import { counted } from '../../core/checks/wording.ts';
+import { isConsumer } from '../../core/lineage/impact.ts';
 import type { TableView } from '../model.ts';
 import { LineageGraph } from './lineage-graph.tsx';
 import { Badge, Code, Grid, Panel, TableLink, useFirst } from './parts.tsx';
-import { isConsumer, useScene } from './scene.ts';
+import { useScene } from './scene.ts';
 
 const LISTED = 50;
 

@@ -2,7 +2,8 @@
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
 import type { Status } from '../../core/events.ts';
-import { Lineage, type LineageNode } from '../../core/lineage/graph.ts';
+import { Lineage } from '../../core/lineage/graph.ts';
+import { taintedBy } from '../../core/lineage/impact.ts';
 import { Zone } from '../../core/time/zone.ts';
 import type { IncidentView, Overview, TableView } from '../model.ts';
 import { Clock } from './format.ts';
@@ -27,10 +28,10 @@ export function useScene(): Scene {
 
 export function sceneOf(overview: Overview, refresh: Scene['refresh']): Scene {
   const graph = new Lineage(overview.lineage.nodes, overview.lineage.edges);
-  const tainted = new Map<string, TableView[]>();
-  for (const table of overview.tables.filter(({ status }) => isQuarantined(status)))
-    for (const { name } of graph.downstream(table.name))
-      tainted.set(name, [...(tainted.get(name) ?? []), table]);
+  const tainted = taintedBy(
+    graph,
+    overview.tables.filter(({ status }) => isQuarantined(status)),
+  );
   return {
     ...overview,
     clock: new Clock(Zone.named(overview.timezone)),
@@ -44,9 +45,4 @@ export function sceneOf(overview: Overview, refresh: Scene['refresh']): Scene {
 
 export function isQuarantined(status: Status | null): boolean {
   return status === 'CRITICAL' || status === 'QUARANTINED';
-}
-
-/** What people read, as against the jobs and tables between. */
-export function isConsumer({ kind }: LineageNode): boolean {
-  return kind === 'report' || kind === 'model';
 }
