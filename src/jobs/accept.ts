@@ -61,7 +61,7 @@ export async function acceptIn(context: Context, request: AcceptRequest): Promis
     type: 'accept',
     table: table.name,
     accepted: accepted.map(named),
-    printed: firing.filter((check) => !check.accept).map(named),
+    printed: firing.filter((check) => (!check.accept || check.exact) && !accepted.includes(check)).map(named),
     incidents: incidents
       .filter(({ culprits, halt }) => !halt && culprits.every(({ id }) => checks.includes(id)))
       .map(({ id }) => id),

@@ -126,6 +126,33 @@ describe('a budget', () => {
     expect((await check({ contract: pasted, files })).incidents).toBe(2);
   });
 
+  it('counts the pages of missing segments under a where, which no threshold ends', async () => {
+    const rows = sales(30 * 24, 20, (hour, at) =>
+      hour % 240 === 100 && at % 10 < 4 ? null : hour % 24 === 12 && at % 20 === 0 ? { note: null } : {},
+    );
+    const nulls = { note: { baseline: '0%', critical: '10%', by: 'region', where: 'amount > 0' } };
+    const { proposals } = await backtest({
+      contract: { tables: { sales: { time: 'at', window: '1h', volume: false, freshness: false, nulls } } },
+      files: { sales: scratch().jsonl('sales', rows) },
+      budget: '1/10d',
+    });
+    expect(proposals[0]).toMatchObject({
+      tuning: { after: 2 },
+      heldOut: { after: 1 },
+      stillPaging: [{ check: 'segments', pages: 3 }],
+    });
+  });
+
+  it('reads the right columns when a list of them becomes a mapping, which puts numbers first', async () => {
+    const rows = sales(30 * 24, 20, (hour) => ({ 2024: 1, ...(hour % 61 === 60 && { note: null }) }));
+    const { proposals, pages } = await backtest({
+      contract: { tables: { sales: { time: 'at', window: '1h', volume: false, nulls: ['note', '2024'] } } },
+      files: { sales: scratch().jsonl('sales', rows) },
+      budget: '1/10d',
+    });
+    expect(proposals[0].stillPaging).toEqual([{ check: 'nulls', column: 'note', pages }]);
+  });
+
   it('does not tune on the held-out days, and says when they go over', async () => {
     const { proposal, text } = await budgeted((day) => (day < 20 ? 0.25 : 0.5));
     expect(proposal).toMatchObject({

@@ -88,7 +88,6 @@ export function* play(
 ): Generator<Played> {
   const { table, windows, frontierMs: toMs } = engine;
   const cursor = engine.bookers[0].cursor();
-  const carried: (number | undefined)[][] = [];
   function* closeBefore(limitMs: number): Generator<Played> {
     // With no window open, only the end of the input tells an outage from a gap that is passed over.
     while (windows.size > 0 || limitMs >= toMs) {
@@ -104,9 +103,6 @@ export function* play(
     if (floorMs >= toMs) break;
     if (!table.static) yield* closeBefore(floorMs);
     for (const { partition, block, times, places } of disturb(load())) {
-      carried[partition] = table.followers.map(({ follow }, at) =>
-        follow(carried[partition]?.[at], block, block.count),
-      );
       engine.addBooked(partition, { block, count: block.count, times, places, cursor });
     }
   }
@@ -133,5 +129,15 @@ export function playHistory(
 ): { engine: TableEngine; played: Generator<Played> } {
   const engine = engineFor(history, table, toMs);
   addParents(history, engine);
-  return { engine, played: play(engine, recording) };
+  // An edit may change the order in which the checks ask for their columns.
+  const order = table.reads.map(({ column, as }) =>
+    recording.columns.findIndex((each) => each.column === column && each.as === as),
+  );
+  const inOrder = ({ block, ...take }: Take): Take[] => [
+    {
+      ...take,
+      block: { ...block, vectors: block.vectors.map((each, at) => block.vectors[order[at]] ?? each) },
+    },
+  ];
+  return { engine, played: play(engine, recording, table === recording.table ? undefined : inOrder) };
 }

@@ -2,6 +2,7 @@
 import type { Check } from '../checks/check.ts';
 import { noRecords } from '../engine/open-window.ts';
 import { fires } from '../evidence/evidence.ts';
+import type { SummaryKind } from '../summaries/summary.ts';
 import { accountFor, blameRows, mergeSpots, type Spot, spotOf } from './faults.ts';
 
 interface Apart {
@@ -10,35 +11,44 @@ interface Apart {
   readonly summaries: unknown[];
 }
 
-export function byPartition(check: Check): Check<Apart> {
-  const inner = check.summary;
+export function perPartition(inner: SummaryKind<unknown>): SummaryKind<Apart> {
   const summaryOf = ({ spots, summaries }: Apart, spot: Spot): unknown => {
     if (summaries.length < spots.length) summaries.push(inner.create());
     return summaries[spots.lastIndexOf(spot)];
   };
   return {
-    ...check,
-    summary: {
-      create: () => ({ spots: [], summaries: [] }),
-      add(apart, selection) {
-        const { partition, block, rows, from, to } = selection;
-        if (to === from) return;
-        const spot = spotOf(apart.spots, partition);
-        spot.rows += to - from;
-        spot.first = Math.min(spot.first, block.offsets[rows[from]]);
-        inner.add(summaryOf(apart, spot), selection);
-      },
-      merge(into, other) {
-        for (const [at, spot] of other.spots.entries()) {
-          mergeSpots(into.spots, [spot]);
-          inner.merge(summaryOf(into, spotOf(into.spots, spot.partition)), other.summaries[at]);
-        }
-      },
+    create: () => ({ spots: [], summaries: [] }),
+    add(apart, selection) {
+      const { partition, block, rows, from, to } = selection;
+      if (to === from) return;
+      const spot = spotOf(apart.spots, partition);
+      spot.rows += to - from;
+      spot.first = Math.min(spot.first, block.offsets[rows[from]]);
+      inner.add(summaryOf(apart, spot), selection);
     },
-    judge(state, { spots, summaries }, window) {
-      const whole = summaries.length === 1 ? summaries[0] : inner.create();
-      if (summaries.length > 1) for (const summary of summaries) inner.merge(whole, summary);
-      const finding = check.judge(state, whole, window);
+    merge(into, other) {
+      for (const [at, spot] of other.spots.entries()) {
+        mergeSpots(into.spots, [spot]);
+        inner.merge(summaryOf(into, spotOf(into.spots, spot.partition)), other.summaries[at]);
+      }
+    },
+  };
+}
+
+export function wholeOf(inner: SummaryKind<unknown>, { summaries }: Apart): unknown {
+  if (summaries.length === 1) return summaries[0];
+  const whole = inner.create();
+  for (const summary of summaries) inner.merge(whole, summary);
+  return whole;
+}
+
+export function byPartition(check: Check): Check<Apart> {
+  return {
+    ...check,
+    summary: perPartition(check.summary),
+    judge(state, apart, window) {
+      const { spots, summaries } = apart;
+      const finding = check.judge(state, wholeOf(check.summary, apart), window);
       if (!fires(finding.outcome)) return finding;
       // A window that fires leaves the reference as it was, so a copy of the state measures each part against it.
       const stored = spots.length > 1 ? JSON.stringify(state) : undefined;

@@ -130,6 +130,8 @@ export interface Check<Summary = unknown, State = unknown> {
   readonly summary: SummaryKind<Summary>;
   createState(): State;
   judge(state: State, summary: Summary, window: ClosedWindow): Finding;
+  /** The segments that its reference has in this window, which `by` judges even if they have no rows. */
+  segmentsIn?(window: ClosedWindow): readonly string[];
   /** Speaks only when it has something to report. */
   watch?(state: State, silence: Silence): Finding | undefined;
   /** Takes what it has lately been firing on as the norm. False if that changed nothing. Absent where the norm is printed. */

@@ -1,7 +1,7 @@
 /** A window's row count against a fixed number, another table, or what the producer declares. */
 import { z } from 'zod';
 import { columnName, settings, share } from '../contract/values.ts';
-import { countId } from '../counts/window-counts.ts';
+import { countId, MAX_COUNTED_SEGMENTS } from '../counts/window-counts.ts';
 import { lookUpPrinted, printedNumber } from '../segments/printed.ts';
 import { scopeKeys } from '../segments/scope.ts';
 import { declarations, MAX_DELIVERIES } from '../summaries/declarations.ts';
@@ -67,6 +67,7 @@ interface Source<Summary = unknown> {
   /** Comes before the number: "expected". */
   readonly label: string;
   readonly segments?: readonly string[];
+  readonly segmentsIn?: Check['segmentsIn'];
   /** The number, or why there is none. */
   find(summary: Summary, window: ClosedWindow): number | string;
 }
@@ -88,6 +89,7 @@ function create(table: TableSetup, given: Completeness, at: Path): Check<unknown
     exact: true,
     scope: { ...given, at, named: source.segments },
     summary: source.summary,
+    segmentsIn: source.segmentsIn,
     createState: () => ({}),
     judge(_state, summary, window) {
       const count = window.counts.rows;
@@ -102,7 +104,7 @@ function create(table: TableSetup, given: Completeness, at: Path): Check<unknown
 }
 
 function sourceOf(table: TableSetup, given: Completeness, at: Path): Source {
-  const { declared, per, table: other, count } = given;
+  const { declared, per, table: other } = given;
   if (declared !== undefined) {
     const delivery = per === undefined ? undefined : table.read(per, 'key', [...at, 'per']);
     const source: Source<{ byDelivery: Map<number, number> }> = {
@@ -117,29 +119,34 @@ function sourceOf(table: TableSetup, given: Completeness, at: Path): Source {
     };
     return source;
   }
-  if (other !== undefined) {
-    if (given.by) table.refuse([...at, 'by'], "another table's count is not kept by segment. Remove it.");
-    table.needCount(other, [...at, 'table']);
-    const id = countId(table.name, table.timing, count);
-    return {
-      summary: NO_SUMMARY,
-      label: count === undefined ? `${other} has` : `${other}.${count} declares`,
-      find(_summary, { index, startMs, parents }) {
-        const counts = parents.get(other)?.counts;
-        if (!counts?.has(id)) return `no reference: ${other} has no rows`;
-        if (startMs <= counts.lostThroughMs)
-          return `retention removed rows of ${other} before they were counted`;
-        return (
-          counts.take(id, index) ?? (count === undefined ? 0 : `${other} declares nothing for this window`)
-        );
-      },
-    };
-  }
+  if (other !== undefined) return countOf(table, other, given, at);
   const printed = lookUpPrinted(given.rows ?? 0, given, table, [...at, 'rows']);
   return {
     summary: NO_SUMMARY,
     label: 'expected',
     segments: printed.segments,
     find: (_summary, { segment }) => printed.of(segment) ?? 'no number is printed for it',
+  };
+}
+
+function countOf(table: TableSetup, other: string, { count, by }: Completeness, at: Path): Source {
+  table.needCount(other, [...at, 'table']);
+  const id = countId(table.name, table.timing, count, by);
+  const knownIn = ({ index, parents }: ClosedWindow) => parents.get(other)?.counts.take(id, index);
+  return {
+    summary: NO_SUMMARY,
+    label: count === undefined ? `${other} has` : `${other}.${count} declares`,
+    segmentsIn: (window) => [...(knownIn(window)?.bySegment?.keys() ?? [])],
+    find(_summary, window) {
+      const { startMs, parents, segment } = window;
+      const counts = parents.get(other)?.counts;
+      if (!counts?.has(id)) return `no reference: ${other} has no rows`;
+      if (startMs <= counts.lostThroughMs)
+        return `retention removed rows of ${other} before they were counted`;
+      const known = knownIn(window);
+      if (known?.bySegment === null) return `${other} has over ${amount(MAX_COUNTED_SEGMENTS)} segments`;
+      const rows = segment === undefined ? known?.count : known?.bySegment.get(segment);
+      return rows ?? (count === undefined ? 0 : `${other} declares nothing for this window`);
+    },
   };
 }

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { type Change, createKnownFields, followFields, type KnownFields } from '../baselines/known-fields.ts';
 import { MAX_FIELDS, type WindowShapes, windowFields } from '../summaries/fields.ts';
 import { type Check, checkKind, type Finding, type TableSetup } from './check.ts';
+import { watchingKey } from './null-key.ts';
 import { amount, counted } from './wording.ts';
 
 const FIELD_NAME = /^[\p{L}_$]+\d{0,2}$/u;
@@ -13,7 +14,7 @@ export const schema = checkKind({
     .boolean()
     .default(true)
     .describe(
-      'The `schema` check: fields that appear, vanish, are renamed or change type. False turns it off.',
+      'The `schema` check: fields that appear, vanish, are renamed or change type, and a key column that is wholly null. False turns it off.',
     ),
   create(on, table) {
     if (!on) return [];
@@ -60,7 +61,7 @@ export const schema = checkKind({
         };
       },
     };
-    return [check];
+    return [watchingKey(check, table)];
   },
 });
 

@@ -34,9 +34,8 @@ export const segments = checkKind({
 export function segmentsCheck(
   table: TableSetup,
   segmenting: Segmenting,
-  learns: boolean,
 ): Check<Parts<null>, Member<Presence>[]> {
-  const { expected, max, splitter } = segmenting;
+  const { expected, max, splitter, missing: learns } = segmenting;
   const windowsPerDay = Math.max(1, DAY_MS / table.grid.sizeMs);
   return {
     name: 'segments',

@@ -161,7 +161,7 @@ export function buildTable(name: string, { contract, problems, card, resolvePath
     contract,
     name,
     (child) => windowsOf(contract, child),
-    (column, child, at) => read(column, 'value', ['tables', child, ...at]),
+    (column, as, child, at) => read(column, as, ['tables', child, ...at]),
   );
   const carded = card && cardChecks(card, setup);
   checks.push(...(carded?.checks ?? []));

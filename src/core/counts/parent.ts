@@ -4,7 +4,8 @@ import type { ContractSettings } from '../contract/schema.ts';
 import type { Table } from '../contract/table.ts';
 import { ParentIndex, type ParentKeys } from '../keys/parent-index.ts';
 import { parentKeysOf, type Trail } from '../keys/parent-keys.ts';
-import type { RowBlock } from '../rows.ts';
+import type { Reading, RowBlock } from '../rows.ts';
+import { Splitter } from '../segments/split.ts';
 import type { Grid } from '../time/grid.ts';
 import { type Counter, CountIndex, countId, countsOf, type WindowCount } from './window-counts.ts';
 
@@ -48,15 +49,21 @@ export function countersOf(
   { tables }: ContractSettings,
   name: string,
   windowsOf: (child: string) => { grid: Grid; timing: string },
-  read: (column: string, child: string, at: readonly (string | number)[]) => number,
+  read: (column: string, as: Reading, child: string, at: readonly (string | number)[]) => number,
 ): Counter[] {
   const counters = Object.entries(tables).flatMap(([child, { completeness }]) =>
     completenessEntries(completeness)
       .filter(({ entry }) => entry.table === name)
-      .map(({ entry: { count }, at }) => {
+      .map(({ entry: { count, by }, at }) => {
         const { grid, timing } = windowsOf(child);
-        const vector = count === undefined ? undefined : read(count, child, [...at, 'count']);
-        return { id: countId(child, timing, count), grid, vector };
+        const vector = count === undefined ? undefined : read(count, 'value', child, [...at, 'count']);
+        const splitter = by
+          ? new Splitter(
+              by,
+              by.map((column, part) => read(column, 'text', child, [...at, 'by', part])),
+            )
+          : undefined;
+        return { id: countId(child, timing, count, by), grid, vector, splitter };
       }),
   );
   return [...new Map(counters.map((counter) => [counter.id, counter])).values()];

@@ -1,7 +1,7 @@
 /** What a parent tells its children, cut down to a scene and with an accident's changes. */
 import type { Span } from '../backtest/take.ts';
 import type { ParentNews } from '../counts/parent.ts';
-import type { WindowCount } from '../counts/window-counts.ts';
+import { placeOf, type WindowCount, withCount } from '../counts/window-counts.ts';
 import { KeyList } from '../keys/key-list.ts';
 import type { ParentKeys } from '../keys/parent-index.ts';
 
@@ -33,9 +33,9 @@ function netCounts(added: readonly ParentNews[], removed: readonly ParentNews[] 
     [1, added],
     [-1, removed],
   ] as const) {
-    for (const [id, window, count] of all.flatMap(({ counts = [] }) => counts)) {
-      const name = `${window} ${id}`;
-      sums.set(name, [id, window, (sums.get(name)?.[2] ?? 0) + sign * count]);
+    for (const each of all.flatMap(({ counts = [] }) => counts)) {
+      const [name, count] = [placeOf(each), each[2]];
+      sums.set(name, withCount(each, (sums.get(name)?.[2] ?? 0) + sign * count));
       if (sign < 0 && count > 0) emptied.add(name);
     }
   }

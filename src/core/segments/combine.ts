@@ -51,7 +51,9 @@ function calm(base: Finding, parts: readonly SegmentFinding[]): Finding {
   const example = unwell ?? (base.reason === '' && healthy === 0 ? unknown[0] : undefined);
   const reason = [
     base.reason,
-    `${healthy} of ${counted(parts.length, 'segment')} ok${unknown.length > 0 ? `, ${unknown.length} unknown` : ''}`,
+    parts.length === 0
+      ? base.reason === '' && 'no rows in this window'
+      : `${healthy} of ${counted(parts.length, 'segment')} ok${unknown.length > 0 ? `, ${unknown.length} unknown` : ''}`,
     example && `${example.segment}: ${example.reason}`,
   ];
   const warmup = base.warmup ?? (outcome === 'unknown' ? unknown[0]?.warmup : undefined);

@@ -42,6 +42,7 @@ export function filtered(check: Check, filter: Filter): Check<Filtered> {
   return {
     ...check,
     variant: `${check.variant ?? ''} where ${filter.text}`,
+    scope: { ...check.scope, where: filter.text },
     summary: {
       create: () => ({ counts: noRecords(), summary: inner.create() }),
       add(into, given) {

@@ -24,13 +24,18 @@ export const declaredSegment = z.union([value, z.array(value)], {
   error: 'expected a value, or a list with one value for each column of "by".',
 });
 
+/** A mapping's keys are always text, and YAML hands over a key of `null` as an empty one. */
+export function valueOfText(text: string): SegmentValue {
+  return text === '' || text === 'null' ? null : text;
+}
+
 /** Undefined unless there is one value a column. Text holds several with commas between, as a mapping's key must. */
 export function nameOfDeclared(
   by: readonly string[],
   given: SegmentValue | SegmentValue[],
 ): string | undefined {
   const several = typeof given === 'string' && by.length > 1;
-  const values = several ? given.split(',').map((each) => each.trim()) : [given].flat();
+  const values = several ? given.split(',').map((each) => valueOfText(each.trim())) : [given].flat();
   if (values.length !== by.length) return undefined;
   return values.map((each, at) => nameOfValue(by[at], each)).reduce(joinNames);
 }

@@ -11,6 +11,8 @@ export interface Segmenting {
   readonly max: number;
   /** The names of those that the contract says must be there. */
   readonly expected: readonly string[];
+  /** Whether others are missed when they have no rows. If not, they come and go. */
+  readonly missing: boolean;
 }
 
 export interface Part<Summary> {

@@ -43,24 +43,38 @@ export function createPresence(): Presence {
 /** Judges a window in which the table has rows, then learns from it. `usual` is the rows that it would have had. */
 export function followPresence(presence: Presence, seen: Sighting): { outcome: Outcome; usual: number } {
   presence.firstMs ??= seen.startMs;
-  const [, , rows, tableRows] = presence.hours[seen.hour] ?? presence.all;
-  const usual = tableRows > 0 ? (rows / tableRows) * seen.tableRows : 0;
+  const due = dueOf(presence.hours[seen.hour] ?? presence.all, seen);
   if (seen.rows > 0) presence.run = null;
-  const outcome = seen.rows > 0 ? 'ok' : judgeAbsence(presence, seen, usual);
+  const outcome = seen.rows > 0 ? 'ok' : judgeAbsence(presence, seen, due);
   if (outcome !== 'critical') learn(presence, seen);
-  return { outcome, usual };
+  return { outcome, usual: due.rows };
+}
+
+interface Due {
+  readonly rows: number;
+  /** Of none, if each of the window's rows had been the segment's by its usual share. */
+  readonly surprise: number;
+}
+
+/** It goes by the rows of the other segments, since the table's own count lacks those that are missing. */
+function dueOf([windows, , rows, tableRows]: Habit, seen: Sighting): Due {
+  const odds = rows / (Math.max(0, tableRows - rows) + 1);
+  const others = seen.tableRows - seen.rows;
+  // Beside a segment that is nearly all of the table, the others are too few to scale by.
+  const most = windows > 0 ? Math.max(rows / windows, (rows / tableRows) * seen.tableRows) : 0;
+  return { rows: Math.min(odds * others, most), surprise: others * Math.log1p(odds) };
 }
 
 export function isMissed({ run }: Presence): boolean {
   return run !== null && run.surprise >= SURPRISE;
 }
 
-function judgeAbsence(presence: Presence, seen: Sighting, usual: number): Outcome {
+function judgeAbsence(presence: Presence, seen: Sighting, due: Due): Outcome {
   const { day, hour, startMs, windowsPerDay } = seen;
   presence.run ??= { day, surprise: 0 };
   const { run, all } = presence;
   if (all[0] - all[1] < LEAST_WINDOWS - 0.5) return 'ok';
-  if (run.surprise < SURPRISE) run.surprise += surpriseOf(presence, hour, usual);
+  if (run.surprise < SURPRISE) run.surprise += surpriseOf(presence, hour, due);
   if (run.surprise < SURPRISE) return 'ok';
 
   // Until it has been followed for a day, this may be its night.
@@ -76,15 +90,15 @@ function judgeAbsence(presence: Presence, seen: Sighting, usual: number): Outcom
   return weekly ? 'unknown' : 'critical';
 }
 
-function surpriseOf({ hours, all, squares }: Presence, hour: number, usual: number): number {
+function surpriseOf({ hours, all, squares }: Presence, hour: number, due: Due): number {
   const near = [23, 0, 1].flatMap((step) => (hours[(hour + step) % 24] ? [hours[(hour + step) % 24]] : []));
   const sum = (at: number): number => near.reduce((total, habit) => total + (habit?.[at] ?? 0), 0);
   // Rows that come in batches are absent far more often than their share would say.
-  if (sum(1) > 0) return Math.min(usual, Math.log(sum(0) / sum(1)));
+  if (sum(1) > 0) return Math.min(due.surprise, Math.log(sum(0) / sum(1)));
   const mean = all[2] / all[0];
   const variance = Math.max(0, squares / all[0] - mean ** 2);
   const steady = all[0] >= STEADY.windows - 0.5 && mean ** 2 >= STEADY.deviations ** 2 * variance;
-  return steady && usual >= Math.max(STEADY.rows, mean / 2) ? SURPRISE : usual;
+  return steady && due.rows >= Math.max(STEADY.rows, mean / 2) ? SURPRISE : due.surprise;
 }
 
 function learn(presence: Presence, { hour, windowsPerDay, rows, tableRows }: Sighting): void {

@@ -1,7 +1,7 @@
 /** A number that the contract prints: one for every window, or one for each segment. */
 import { z } from 'zod';
 import type { Path, TableSetup } from '../checks/check.ts';
-import { nameOfDeclared, wrongArity } from './names.ts';
+import { nameOfDeclared, valueOfText, wrongArity } from './names.ts';
 import type { Scope } from './scope.ts';
 
 export function printedNumber(number: z.ZodNumber) {
@@ -27,7 +27,7 @@ export function lookUpPrinted(
   const byName = new Map<string, number>();
   if (!by) table.refuse(at, 'gives a number for each segment. Add "by: [column]" beside it.');
   for (const [segment, number] of by ? Object.entries(given) : []) {
-    const name = nameOfDeclared(by || [], segment);
+    const name = nameOfDeclared(by || [], valueOfText(segment));
     if (name === undefined) table.refuse([...at, segment], wrongArity(by || [], segment));
     else byName.set(name, number);
   }

@@ -62,8 +62,12 @@ export class Scoper {
 
   /** Call it last: one check for each way in which the others split the rows. */
   segmentChecks(): Check[] {
-    return [...this.splits.values()].map(({ segmenting, filter }) => {
-      const check = segmentsCheck(this.table, segmenting, this.given.segments.missing);
+    // A static table learns no segments, and only those of its own `by` can be listed as expected.
+    const splits = [...this.splits.values()].filter(
+      ({ segmenting }) => !this.table.static || segmenting === this.own,
+    );
+    return splits.map(({ segmenting, filter }) => {
+      const check = segmentsCheck(this.table, segmenting);
       return filter ? filtered(check, filter) : check;
     });
   }
@@ -84,6 +88,7 @@ export class Scoper {
     const segmenting = {
       splitter: new Splitter(by, vectors),
       max: given.segments.max,
+      missing: given.segments.missing,
       expected: [...new Set(expected)],
     };
     this.splits.set(id, { segmenting, filter });

@@ -25,7 +25,9 @@ interface Memory extends Temper {
 
 interface State {
   whole: Memory;
-  readonly members: Member<Memory>[];
+  members: Member<Memory>[];
+  /** The window that was judged last. */
+  latest?: number;
 }
 
 interface Both {
@@ -70,8 +72,17 @@ export function segmented(check: TracedCheck, segmenting: Segmenting, learner?: 
       const { untracked } = updateRoster(state.members, byName, segmenting, window, () => remember(each));
       // A check that learns nothing needs no place on the roster.
       const guests = check.exact || window.endMs === Infinity ? untracked : [];
+      const due = new Set([...segmenting.expected, ...(check.segmentsIn?.(window) ?? [])]);
+      const members = state.members.filter(
+        ({ name }) => segmenting.missing || byName.has(name) || due.has(name),
+      );
+      for (const { name } of members) due.delete(name);
+      state.latest = window.index;
       const keys = sharedOut(window.keys);
-      const findings = [...state.members, ...guests.map((name) => ({ name, state: remember(each) }))]
+      const findings = [
+        ...members,
+        ...[...new Set([...guests, ...due])].map((name) => ({ name, state: remember(each) })),
+      ]
         .sort((a, b) => inNameOrder(a.name, b.name))
         .map(({ name: segment, state: memory }): SegmentFinding => {
           const part = byName.get(segment) ?? emptyPart(each.summary);
@@ -91,13 +102,16 @@ export function segmented(check: TracedCheck, segmenting: Segmenting, learner?: 
       return { ...combine(overall, learner !== undefined, findings), escalates: false, by: [...by] };
     },
     watch: check.watch && ((state, silence) => check.watch?.(state.whole.inner, silence)),
-    accept:
-      each.accept &&
-      (({ whole, members }) => {
-        const firing = members.filter(({ state }) => state.calm < ESCALATION_WINDOWS || state.unwell > 0);
-        const moved = firing.map(({ state }) => each.accept?.(state.inner));
-        return [check.accept?.(whole.inner), ...moved].includes(true);
-      }),
+    accept(state) {
+      const firing = state.members.filter(({ state }) => state.calm < ESCALATION_WINDOWS || state.unwell > 0);
+      // A printed norm cannot move, but a segment that has closed need no longer be held to it.
+      const closed = each.accept
+        ? []
+        : firing.filter(({ name, last }) => last !== state.latest && !segmenting.expected.includes(name));
+      const moved = firing.map((member) => each.accept?.(member.state.inner) ?? closed.includes(member));
+      state.members = state.members.filter((member) => !closed.includes(member));
+      return [check.accept?.(state.whole.inner), ...moved].includes(true);
+    },
   };
 }
 

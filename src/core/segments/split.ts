@@ -1,6 +1,6 @@
 /** Sorts a selection's rows into segments. All the checks that share a `by` share the work. */
 import type { RecordCounts } from '../events.ts';
-import { BLOCK_ROWS, LABEL, NULL } from '../rows.ts';
+import { BLOCK_ROWS, LABEL, NULL, type RowBlock } from '../rows.ts';
 import type { Selection } from '../summaries/summary.ts';
 import { joinNames, nameOfValue } from './names.ts';
 
@@ -9,6 +9,8 @@ export interface Piece {
   readonly selection: Selection;
   readonly counts: RecordCounts;
 }
+
+type Rows = Pick<Selection, 'block' | 'rows' | 'from' | 'to'>;
 
 const NO_TOMBSTONES: readonly number[] = [];
 const groupAt = new Int32Array(BLOCK_ROWS);
@@ -42,6 +44,11 @@ export class Splitter {
     return this.last.pieces;
   }
 
+  /** The segments of these rows, and each row's index among them. Good until the next call on any splitter. */
+  nameRows(block: RowBlock, rows: Int32Array): { names: readonly string[]; indices: Int32Array } {
+    return { names: this.group({ block, rows, from: 0, to: rows.length }), indices: groupAt };
+  }
+
   private piecesOf(selection: Selection): Piece[] {
     const { partition, block, rows, from, to, times, startMs, grid } = selection;
     const { sorted } = this;
@@ -68,7 +75,7 @@ export class Splitter {
   }
 
   /** Fills `groupAt`, and returns each group's name. */
-  private group(selection: Selection): string[] {
+  private group(selection: Rows): string[] {
     let names = encode(selection, this.by[0], this.vectors[0], groupAt);
     for (let column = 1; column < this.by.length; column++) {
       const values = encode(selection, this.by[column], this.vectors[column], valueAt);
@@ -90,7 +97,7 @@ export class Splitter {
 }
 
 /** Numbers the column's distinct values into `codes`, and returns their names. */
-function encode({ block, rows, from, to }: Selection, column: string, vector: number, codes: Int32Array) {
+function encode({ block, rows, from, to }: Rows, column: string, vector: number, codes: Int32Array) {
   const { kinds, numbers, labels } = block.vectors[vector];
   if (codeOfLabel.length < labels.length) codeOfLabel = new Int32Array(labels.length * 2);
   const names: string[] = [];

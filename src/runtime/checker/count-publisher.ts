@@ -1,6 +1,6 @@
 /** Gathers a table's row counts for the tables that are compared with it. They are committed with its positions. */
 import type { Table } from '../../core/contract/table.ts';
-import type { WindowCount } from '../../core/counts/window-counts.ts';
+import { placeOf, type WindowCount, withCount } from '../../core/counts/window-counts.ts';
 import { eventTimes, isUsableTime } from '../../core/engine/neighbours.ts';
 import type { RowBlock } from '../../core/rows.ts';
 
@@ -38,9 +38,10 @@ export class CountPublisher {
       gaps[partition] = firstMs === undefined;
       if (firstMs !== undefined) this.lostThroughMs = Math.max(firstMs, this.lostThroughMs ?? firstMs);
     }
-    for (const [id, window, count] of counts) {
-      const key = `${window} ${id}`;
-      waiting.set(key, [id, window, count + (waiting.get(key)?.[2] ?? 0)]);
+    for (const each of counts) {
+      const [id, window, count] = each;
+      const key = placeOf(each);
+      waiting.set(key, withCount(each, count + (waiting.get(key)?.[2] ?? 0)));
       const grid = table.asParent?.counters.find((counter) => counter.id === id)?.grid;
       this.latestMs = Math.max(this.latestMs, grid?.startOf(window + 1) ?? -Infinity);
     }

@@ -42,6 +42,12 @@ describe('completeness', () => {
     ]);
   });
 
+  it.each(['null', ''])('takes the key %j for the segment without a value', (key) => {
+    const rig = new Rig({ completeness: { by: 'region', rows: { north: 1, [key]: 2 } } });
+    const verdict = rig.window([{ region: 'north' }, {}, { region: null }]);
+    expect(resultOf(verdict, 'completeness').reason).toBe('2 of 2 segments ok');
+  });
+
   it.each([
     [{ tolerance: '5%' }, /needs one reference/],
     [{ rows: 1, declared: 'n' }, /needs one reference/],

@@ -55,6 +55,17 @@ describe('an incident', () => {
     ).toMatchObject([{ check: 'volume', partitions: [1] }]);
   });
 
+  it.each([
+    ['sum', { aggregates: [{ sum: 'x' }] }],
+    ['volume', { volume: { count: 'x' } }],
+  ])('names the partition that has moved a %s, although another is always larger', (check, settings) => {
+    const rig = three(settings);
+    const rows = (factor) => spread((partition) => ({ x: [10, factor, 2][partition] }));
+    for (let at = 0; at < 24 * 9; at++) window(rig, rows(1));
+    const [alert] = window(rig, rows(9));
+    expect(alert).toMatchObject({ check, partitions: [1], examples: [{ partition: 1 }] });
+  });
+
   it('names the partition whose values have drifted', () => {
     const rig = three({ drift: { x: { edges: [0], shares: [0.5, 0.5] } } });
     const [alert] = window(

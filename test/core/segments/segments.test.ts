@@ -46,6 +46,14 @@ describe('by', () => {
     for (const B of [1, 0, 4]) expect(rig.window(rowsOf({ A: 50, B })).status).toBe('OK');
   });
 
+  it('misses the largest segment at once, and knows how many rows it should have had', () => {
+    const rig = warmed({ volume: false }, (at) => rowsOf({ A: 60 + 30 * (at % 3), B: 10 }), 24 * 3);
+    expect(resultOf(rig.window(rowsOf({ B: 10 })), 'segments')).toMatchObject({
+      outcome: 'critical',
+      segments: [{ segment: 'region=A', value: 0, reference: expect.closeTo(60, -1) }],
+    });
+  });
+
   it('lets a person accept that a segment is gone', () => {
     const rig = warmed({}, () => rowsOf({ A: 100, B: 10 }));
     for (let at = 0; at < 3; at++) rig.window(rowsOf({ A: 100 }));
@@ -56,6 +64,38 @@ describe('by', () => {
     );
     expect(events).toContainEqual(expect.objectContaining({ state: 'resolved' }));
     for (let at = 0; at < 48; at++) expect(rig.window(rowsOf({ A: 100 })).status).toBe('OK');
+  });
+
+  it('lets a person accept that a segment is gone from a printed count, but not that it is short', () => {
+    const rig = new Rig({ window: '1h', volume: false, completeness: { rows: 10, by: 'region' } });
+    const accept = () =>
+      rig.engine.interject(
+        {
+          kind: 'accept',
+          atMs: rig.engine.closedThroughMs,
+          id: 'a',
+          who: 'ops',
+          why: 'closed',
+          checks: rig.table.checks.map(idOf),
+        },
+        false,
+      );
+    rig.window(rowsOf({ A: 10, B: 9 }));
+    expect(accept()).toEqual([]);
+    expect(rig.window(rowsOf({ A: 10 })).status).toBe('CRITICAL');
+    expect(accept()).toContainEqual(expect.objectContaining({ state: 'resolved' }));
+    expect(rig.window(rowsOf({ A: 10 })).status).toBe('OK');
+  });
+
+  it('holds no check against segments that come and go', () => {
+    const settings = {
+      segments: { missing: false },
+      completeness: { rows: 20, by: 'region' },
+      assert: [{ that: 'COUNT(>=1)', by: 'region' }],
+    };
+    const rig = warmed(settings, (at) => rowsOf({ [`batch${Math.floor(at / 96)}`]: 20 }));
+    expect(rig.eventsOf('alert')).toEqual([]);
+    expect(resultOf(rig.window(rowsOf({ batch2: 19 })), 'completeness').outcome).toBe('critical');
   });
 
   it('blames no segment when the whole table is empty', () => {

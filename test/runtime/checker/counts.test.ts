@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { CountIndex, MAX_COUNTED_SEGMENTS } from '../../../src/core/counts/window-counts.ts';
 import { check } from '../../../src/jobs/check.ts';
 import { folder } from '../../codecs/files/support.ts';
 import { checkOf, FIRST_DAY, msAt, rowsOf } from '../support/runner.ts';
@@ -48,6 +49,36 @@ describe("a count against another table's", () => {
     const verdicts = await stage.verdicts('got');
     expect(figuresOf(verdicts)).toEqual(['20/20 ok', '20/20 ok']);
     expect(verdicts.map(({ status }) => status)).toEqual(['OK', 'OK']);
+  });
+
+  test('goes by segment across restarts, and names one that never arrived', async () => {
+    const stage = await stageOf(contractWith({ table: 'sent', by: 'note' }));
+    const rows = (from, to) => rowsOf(from, to, ({ id }) => ({ note: ['a', 'b', 'c', 'c'][id % 4] }));
+    await stage.send('sent', rows(0, 0.5));
+    await stage.runToEnd(0.5);
+    await stage.send('sent', rows(0.5, 3));
+    // The second hour has the right total, and a row under the wrong name.
+    const got = rows(0, 3).map((row) => (row.id === 1000 ? { ...row, note: 'b' } : row));
+    await stage.send(
+      'got',
+      got.filter(({ id, note }) => id >= 1000 || note !== 'c'),
+    );
+    await stage.runToEnd(4);
+    const live = await stage.verdicts('got');
+    const off = live.map((verdict) =>
+      checkOf(verdict, 'completeness').segments?.map((it) => `${it.segment} ${it.value}/${it.reference}`),
+    );
+    expect(off).toEqual([['note=c 0/10'], ['note=a 4/5', 'note=b 6/5'], undefined]);
+    expect((await stage.replay({ table: 'got', day: FIRST_DAY })).verdicts).toEqual(live);
+  });
+
+  test('is unknown by segment past the limit', () => {
+    const counts = Array.from({ length: MAX_COUNTED_SEGMENTS + 1 }, (_, at) => ['id', 0, 1, `k=${at}`]);
+    const index = new CountIndex(false);
+    index.add(counts.slice(1));
+    expect(index.take('id', 0).bySegment.size).toBe(MAX_COUNTED_SEGMENTS);
+    index.add(counts.slice(0, 2));
+    expect(index.take('id', 0)).toMatchObject({ count: MAX_COUNTED_SEGMENTS + 2, bySegment: null });
   });
 
   test("takes a manifest's word, in files as on topics", async () => {
