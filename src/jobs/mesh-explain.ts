@@ -70,8 +70,10 @@ export function explain(options: ExplainOptions): Promise<Explanation> {
       retrainRecommended: retrain.recommended,
       retrain,
     };
-    if (explanation.culprits.length > 0)
+    if (explanation.culprits.length > 0) {
       explanation.document = (await memory?.document(explanation)) ?? documentOf(rootCauseOf(explanation));
+      explanation.culpritChangeType = explanation.document.change;
+    }
     if (isSeries) await memory?.add('impacts', impacts);
     options.onResult?.(explanation);
     await writeBack(setup, options, explanation);

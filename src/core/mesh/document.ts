@@ -40,7 +40,8 @@ export function rootCauseOf(explanation: Explanation, stored?: RootCause): RootC
   const place = effects.findIndex((effect) => effect.model === model);
   effects[place < 0 ? effects.length : place] = { model, period, baseline, current, recovered };
   const symptoms = explanation.symptoms.filter(({ feed }) => culprits.includes(feed));
-  if (known && symptoms.length === 0) return { ...known, effects, at };
+  if (known && symptoms.length === 0 && known.effects.some((effect) => effect.model !== model))
+    return { ...known, effects, at };
   return { culprits, change: culpritChangeType, symptoms, effects, at };
 }
 
@@ -73,5 +74,5 @@ export function documentOf(
     `Written ${at}. Attribution assumes the given graph and proves no cause.\n`,
   ].join('\n\n');
   const inheritedFrom = models[0] === model ? undefined : models[0];
-  return { id: documentIdOf(culprits), title, text, culprits, models, inheritedFrom };
+  return { id: documentIdOf(culprits), title, text, culprits, change, models, inheritedFrom };
 }

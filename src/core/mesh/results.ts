@@ -81,6 +81,7 @@ export interface RootCauseDocument {
   /** Markdown. */
   text: string;
   culprits: string[];
+  change: ChangeType;
   /** Every model that it covers, first the one that it was written for. */
   models: string[];
   /** Set when it was written for another model. */
