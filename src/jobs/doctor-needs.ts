@@ -32,6 +32,7 @@ const USES = [
   'silence',
   'digest',
   'serve',
+  'publish',
   'produce',
   'backtest',
   'drill',
@@ -141,6 +142,7 @@ function needsOf(contract: Contract): Record<Use, Grant[]> {
       ...topics([...clean, ...kept('gate', tables), ...kept('audit', tables)], 'Read'),
     ],
     audit: topics([...kept('state', tables), ...kept('audit', tables), releasesTopic(contract)], 'Read'),
+    publish: topics([verdicts], 'Read'),
     follow: topics([standingTopic(contract)], 'Read'),
     pager: [
       ...digest,

@@ -35,10 +35,10 @@ const maven = (goal: string, ...args: string[]) =>
   run('mvn', ['-B', '-q', '-f', besideTests('pom.xml'), `${PLUGIN}:${goal}`, ...args]);
 
 /** A folder for PYTHONPATH. */
-export async function pythonPackages() {
-  const file = besideTests('requirements.txt');
+export async function pythonPackages(what = "Confluent's Python client", requirements = 'requirements.txt') {
+  const file = besideTests(requirements);
   const version = await run('python3', ['-V']).then(({ stdout }) => stdout, String);
-  return installed("Confluent's Python client", version + readFileSync(file, 'utf8'), (folder) =>
+  return installed(what, version + readFileSync(file, 'utf8'), (folder) =>
     run('python3', ['-m', 'pip', 'install', '-q', '--only-binary=:all:', '--target', folder, '-r', file]),
   );
 }
