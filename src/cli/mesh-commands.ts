@@ -1,4 +1,5 @@
 /** `mesh certify` and `mesh explain`. */
+import { Console } from 'node:console';
 import { existsSync } from 'node:fs';
 import type { Certificate, OrderChange } from '../core/mesh/results.ts';
 import { type CertifyOptions, certify } from '../jobs/mesh-certify.ts';
@@ -11,6 +12,7 @@ import { Terminal } from './terminal.ts';
 
 type Json = { readonly json?: boolean };
 const DEFAULT_CONTRACT = 'sentinel.yaml';
+const PARTING_MS = 500;
 
 function begin(pairs: readonly string[], flags: MeshOptions & Json, wantsContract: boolean) {
   const terminal = new Terminal(flags.json ?? false);
@@ -19,6 +21,7 @@ function begin(pairs: readonly string[], flags: MeshOptions & Json, wantsContrac
   const contract = flags.contract ?? (found ? DEFAULT_CONTRACT : undefined);
   // A command runs in a process group of its own, which Ctrl-C does not reach.
   const signal = (flags.score ?? flags.predict) === undefined ? undefined : terminal.stopSignal();
+  if (flags.module !== undefined) globalThis.console = new Console(process.stderr);
   return { terminal, given: { log, onProgress, contract, signal, files: filesByTable(pairsOf(pairs)) } };
 }
 
@@ -29,6 +32,8 @@ async function finish(terminal: Terminal, job: Promise<unknown>, text: () => str
     text,
     () => [],
   );
+  // A model's module may leave a timer or a connection open.
+  setTimeout(() => process.stdout.write('', () => process.exit()), PARTING_MS).unref();
   await job;
 }
 
@@ -48,7 +53,7 @@ type ExplainFlags = Omit<ExplainOptions, 'baseline'> & Json & Partial<Record<'ba
 
 export async function explainCommand(pairs: string[], flags: ExplainFlags): Promise<void> {
   const { explain } = await import('../jobs/mesh-explain.ts');
-  const { terminal, given } = begin(pairs, { ...flags }, true);
+  const { terminal, given } = begin(pairs, flags, true);
   let text: string[] = [];
   const job = explain({
     ...flags,

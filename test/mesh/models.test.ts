@@ -74,6 +74,17 @@ it('asks a module', async () => {
   );
 });
 
+it('keeps what a module prints out of the results, and ends though the module would not', async () => {
+  const module = save(
+    'setInterval(() => {}, 1000); export default () => { console.log("hello"); return 1; };',
+    'model.mjs',
+  );
+  const ran = await sentinel(['mesh', 'explain', '--feeds', 'a', '--module', module, '--json'], {
+    cwd: folder(),
+  });
+  expect([ran.status, ran.lines().map(({ type }) => type)]).toEqual([0, ['explanation']]);
+});
+
 it('asks an endpoint for scores or predictions, and keeps its path out of errors', async () => {
   const { files, options } = shops();
   const { predict, ...probe } = options;
