@@ -36,6 +36,7 @@ const USES = [
   'produce',
   'backtest',
   'drill',
+  'mesh',
   'doctor',
 ] as const;
 export type Use = (typeof USES)[number];
@@ -122,6 +123,7 @@ function needsOf(contract: Contract): Record<Use, Grant[]> {
     replay,
     backtest: readRows,
     drill: readRows,
+    mesh: [...readRows, ...topics([contract.topics.verdicts], 'Read')],
     status: [
       ...topics(inputs(tables), 'Describe'),
       ...topics([...inputs(gated), ...kept('state', tables), ...kept('gate', gated)], 'Read'),
