@@ -41,3 +41,7 @@ export function sortedPairs(numbers: number[]): number[] {
 export function groupName(group: number): string {
   return `_${group.toString(36)}`;
 }
+
+export function groupNamed(name: string): number {
+  return Number.parseInt(name.slice(1), 36);
+}

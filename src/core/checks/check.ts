@@ -73,6 +73,8 @@ export interface ClosedWindow {
   readonly scheduled: boolean;
   /** No rows can follow: the files end with it, or the table is static. */
   readonly isLast?: boolean;
+  /** The partition's first offset in a later window. Past this window's own rows, it depends on how far reading has come. */
+  laterOffset?(partition: number): number;
   /** Absent where there are no releases to verify, as in a backtest. */
   readonly attestation?: Attestation;
   readonly keys: KeyHistory;

@@ -180,7 +180,7 @@ export class TableEngine {
     const { verdict, events } = this.judgeWindow(window, this.keys, 0, closing);
     this.closedThroughMs = window.endMs;
     this.judged += recordsIn(verdict);
-    return { verdict, events: [...notices, verdict, ...events], keys: this.keys.admitted };
+    return { verdict, events: [...notices, verdict, ...events], keys: this.keys.admittedTo(index) };
   }
 
   /** Judges a static table as it stands, and leaves it open. */
@@ -256,6 +256,7 @@ export class TableEngine {
       ends || this.table.static || (this.options.source === 'file' && endMs >= this.frontierMs && !cutShort);
     const window = {
       isLast,
+      laterOffset: (partition: number) => this.windows.firstOffsetOf(partition),
       index,
       startMs,
       endMs,

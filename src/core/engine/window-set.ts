@@ -56,8 +56,12 @@ export class WindowSet {
 
   /** From where the partition must be read again to rebuild the open windows; undefined if it has no part in them. */
   cursorOf(partition: number): Cursor | undefined {
-    const [first] = this.entered[partition] ?? [];
-    return first?.shares.get(partition)?.cursor;
+    return this.firstShareOf(partition)?.cursor;
+  }
+
+  /** Infinity if the partition has no part in the open windows. */
+  firstOffsetOf(partition: number): number {
+    return this.firstShareOf(partition)?.first ?? Infinity;
   }
 
   /** Removes the window, which must be the first or an empty one before it. */
@@ -116,6 +120,11 @@ export class WindowSet {
     this.unplaced.delete(partition);
     const rest = [...this.entered[partition]].filter((each) => each !== early);
     this.entered[partition] = new Set(window ? [window, ...rest] : rest);
+  }
+
+  private firstShareOf(partition: number) {
+    const [first] = this.entered[partition] ?? [];
+    return first?.shares.get(partition);
   }
 
   private unplacedOf(partition: number): OpenWindow {

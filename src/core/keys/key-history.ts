@@ -43,7 +43,7 @@ export const SEEN_BEFORE = 2;
 /** The keys of a table's recent windows. */
 export class KeyHistory {
   /** The keys of the window that was admitted last. */
-  admitted: Int32Array[] = [];
+  private admitted: Int32Array[] = [];
   /** The repeated keys of the latest `admit`, each marked FIRST_HERE or SEEN_BEFORE. */
   repeated = new KeyTable();
   /** What was found when keys with no salt were last admitted. */
@@ -117,6 +117,11 @@ export class KeyHistory {
     return repeats;
   }
 
+  /** Nothing, if no check had keys for that window. */
+  admittedTo(window: number): Int32Array[] {
+    return window === this.admittedWindow ? this.admitted : [];
+  }
+
   /** For a check with the same keys as `duplicates`, which has admitted them already. */
   admitAgain(): Repeats | undefined {
     this.repeated = this.unsalted?.repeated ?? this.repeated;
@@ -131,13 +136,11 @@ export class KeyHistory {
     this.begin(window);
     const floor = this.floorOf(window, withinMs);
     const seen = new Uint8Array(words.length / 2);
-    const here = new KeyTable();
-    here.reserve(seen.length);
-    for (let at = 0; at < words.length; at += 2) {
-      const isRepeat = here.mark(words[at], words[at + 1], 1) > 0;
-      seen[at / 2] = +(isRepeat || this.recent.find(words[at], words[at + 1]) >= floor);
-    }
-    this.hold(window, this.recent.append(words));
+    const start = this.recent.end;
+    const held = this.recent.append(words, (_high, _low, earlier, position) => {
+      seen[position - start] = +(earlier >= floor);
+    });
+    this.hold(window, held);
     return seen;
   };
 

@@ -20,8 +20,8 @@ const candidates = new Int32Array(TEAM);
 const differences = new Int32Array(TEAM);
 const onward = new Int32Array(TEAM);
 
-/** `earlier` is the position of the key's latest earlier copy. */
-export type OnRepeat = (high: number, low: number, earlier: number) => void;
+/** `earlier` is the position of the key's latest earlier copy, and `position` its own. */
+export type OnRepeat = (high: number, low: number, earlier: number, position: number) => void;
 
 /**
  * Fingerprints in the order they came, each linked to the last one with the same hash. Chains run from new
@@ -139,7 +139,8 @@ export class KeyLog {
       for (let at = 0; at < seeking; at++) {
         const seeker = seekers[at];
         if (differences[at] === 0) {
-          onRepeat(own[seeker], own[seeker + 1], candidates[at] + this.shift);
+          const position = page * PAGE_KEYS + seeker / 2 + this.shift;
+          onRepeat(own[seeker], own[seeker + 1], candidates[at] + this.shift, position);
           continue;
         }
         seekers[left] = seeker;

@@ -39,12 +39,6 @@ describe('in files', () => {
     expect(counts(await inFile(['MONOTONE(n, key=k)'], rows))).toEqual(['0', '1', '1']);
   });
 
-  it('says when it has had to forget keys', async () => {
-    const rows = timed([0, { k: 1, n: 5 }], [1, { k: 2, n: 5 }]);
-    const [[result]] = await inFile(['MONOTONE(n, key=k, remember=1)'], rows);
-    expect(result.detail).toEqual({ forgotten: 1 });
-  });
-
   it('judges a path once it has ended, over all its windows', async () => {
     const at = (time, ray, ell) => [time, { ray, ell }];
     const rows = timed(

@@ -134,7 +134,7 @@ function horizonOf(args: Arguments, { table }: Site): { withinMs: number; isUsua
 const lanes = new WeakMap<Site['table'], string[]>();
 
 /** A salt for the assertion's keys, and for those of each of its segments. */
-function laneOf({ table }: Site, names: readonly string[]): (segment?: string) => Salt {
+export function laneOf({ table }: Site, names: readonly string[]): (segment?: string) => Salt {
   const name = JSON.stringify(names);
   const taken = lanes.get(table) ?? [];
   lanes.set(table, [...taken, name]);

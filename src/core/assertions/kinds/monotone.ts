@@ -1,22 +1,26 @@
 /** Values that never decrease, in the order of offsets or lines. */
 import { amount } from '../../checks/wording.ts';
 import { FALSE, INVALID, isNumber, type Operand, TRUE, UNKNOWN } from '../../expression/cells.ts';
+import { defaultHorizons } from '../../keys/key-history.ts';
 import { BLOCK_ROWS, DECODED, NULL } from '../../rows.ts';
+import { DAY_MS } from '../../time/zone.ts';
 import type { Arguments } from '../arguments.ts';
+import { createTails, followKeys, type Tails, WHOLE } from '../key-order.ts';
 import { type AssertionKind, rowsOf, type Site, type Test } from '../kind.ts';
-import type { Allowance } from '../limits.ts';
+import { type Allowance, judgeShare, unjudged } from '../limits.ts';
 import { groupsBy, instants } from '../readings.ts';
-import { groupName, inOrder, type Series, series, seriesOf, sortedPairs } from '../series.ts';
-import { createTally, judgeTally, noteFailure, rowTest, type Tally } from '../tally.ts';
+import { type Series, series, seriesOf } from '../series.ts';
+import { judgeTally, rowTest, type Tally } from '../tally.ts';
+import { laneOf } from './keys.ts';
 
 const REMEMBERED_KEYS = 10_000;
-/** While keys are few, each keeps this many of its last rows, among which a later window's may lie. */
-const [FEW_KEYS, TAIL_ROWS] = [1000, 8];
 const EVERY_ROW = Int32Array.from({ length: BLOCK_ROWS }, (_, row) => row);
 
 const OPTIONS = {
   strict: '`true` also fails a value that stays the same',
-  remember: `How many keys or paths are followed from one window to the next; those longest unseen go first. Default ${amount(REMEMBERED_KEYS)}`,
+  remember: `How many keys or paths are followed from one window to the next; those longest unseen go first. Default ${amount(REMEMBERED_KEYS)}. See [order](#order)`,
+  within:
+    'For how long a key that was forgotten is told from a new one. Default: 24h, or two windows if that is longer',
 };
 
 export const monotone: AssertionKind = {
@@ -62,10 +66,9 @@ interface Rule {
 
 function create(args: Arguments, site: Site, column: string, key: readonly string[]): Test {
   const isStrict = args.flag('strict') ?? false;
-  const remembered = args.positive('remember') ?? REMEMBERED_KEYS;
   const what = `values ${isStrict ? 'do not rise' : 'go back'}${key.length > 0 ? ` within their ${key.join(',')}` : ''}`;
   const rule = { column, values: instants(site, column), isStrict, allowance: args.allowance(), what };
-  return key.length > 0 || site.isScoped ? byKey(site, rule, key, remembered) : byPartition(site, rule);
+  return key.length > 0 || site.isScoped ? byKey(args, site, rule, key) : byPartition(site, rule);
 }
 
 /** Each row is compared with the one before it as it is read, whatever windows the two are booked to. */
@@ -92,17 +95,13 @@ function byPartition({ table }: Site, { column, values, isStrict, allowance, wha
   return rowTest(column, () => truths, allowance, what);
 }
 
-interface Tails {
-  /** The offset and value of each key's last rows. The key longest unseen comes first. */
-  byKey: Record<string, number[]>;
-  keys: number;
-  forgotten: number;
-}
-
-const createTails = (): Tails => ({ byKey: {}, keys: 0, forgotten: 0 });
-
-/** A cursor cannot carry every key, so a window's rows are set among the last ones of the windows before it. */
-function byKey(site: Site, rule: Rule, key: readonly string[], remembered: number): Test<Series, Tails> {
+function byKey(args: Arguments, site: Site, rule: Rule, key: readonly string[]): Test<Series, Tails> {
+  const { table } = site;
+  const { allowance, isStrict } = rule;
+  const remembered = Math.ceil(args.positive('remember') ?? REMEMBERED_KEYS);
+  const withinMs = args.duration('within') ?? (table.static ? 0 : Math.max(DAY_MS, 2 * table.grid.sizeMs));
+  if (key.length > 0 && !table.static) table.trackKeys({ ...defaultHorizons(table.grid), withinMs });
+  const lane = laneOf(site, [...key, '<', rule.column]);
   const groupOf = groupsBy(site, key);
   return {
     column: rule.column,
@@ -116,61 +115,30 @@ function byKey(site: Site, rule: Rule, key: readonly string[], remembered: numbe
         const group = kinds[row] === NULL ? Number.NaN : groupOf(block, row, partition);
         if (Number.isNaN(group)) continue;
         const own = seriesOf(groups, group);
-        // The partition is the same for all, and so stands once, at an offset that sorts first.
-        if (own.length === 0) own.push(-1, partition);
+        if (own.length === 0) own.push(WHOLE, partition);
         own.push(block.offsets[row], isNumber(kinds[row]) ? numbers[row] : Number.NaN);
       }
     }),
-    judge(tails, groups, window) {
+    judge(state, groups, window) {
       // Offsets may have started again.
-      if (window.partial) Object.assign(tails, createTails());
-      const tally = createTally();
-      const tailRows = Math.max(tails.keys, groups.size) <= FEW_KEYS ? TAIL_ROWS : 1;
-      for (const [group, own] of inOrder(groups)) {
-        const name = groupName(group);
-        const tail = tails.byKey[name];
-        if (tail) delete tails.byKey[name];
-        else tails.keys++;
-        tails.byKey[name] = walk(tail ?? [], sortedPairs(own), rule.isStrict, tally).slice(-2 * tailRows);
-      }
-      if (tails.keys > remembered) forget(tails, Math.ceil(remembered * 0.9));
-      const finding = judgeTally(rule.allowance, tally, rule.what);
-      if (tails.forgotten === 0) return finding;
-      const reason = `${finding.reason}; ${amount(tails.forgotten)} keys have been forgotten between windows, so raise "remember"`;
-      return { ...finding, reason, detail: { ...finding.detail, forgotten: tails.forgotten } };
+      if (window.partial) Object.assign(state, createTails());
+      // A static table is judged whole at each revision.
+      const tails = table.static ? createTails() : state;
+      const most =
+        key.length > 0 && !table.static ? remembered : Math.max(remembered, tails.keys + groups.size);
+      const how = { isStrict, remembered: most, withinMs, salt: lane(window.segment) };
+      const order = followKeys(tails, groups, window, how);
+      const { failed, doubtful, tested } = order;
+      const finding = judgeTally(allowance, order, rule.what);
+      if (doubtful === 0) return finding;
+      const reason = `${finding.reason}; ${amount(doubtful)} could not be compared with the rows before them, so raise "remember"`;
+      const atWorst = judgeShare(allowance, Math.min(failed + doubtful, tested), tested, rule.what);
+      const detail = { ...finding.detail, doubtful, forgotten: tails.forgotten };
+      return {
+        ...(atWorst.outcome === finding.outcome ? finding : unjudged(reason, failed)),
+        reason,
+        detail,
+      };
     },
   };
-}
-
-/** Merges the two by offset, and counts the steps back that involve one of `own`. */
-function walk(tail: readonly number[], own: readonly number[], isStrict: boolean, tally: Tally): number[] {
-  const partition = own[1];
-  const merged: number[] = [];
-  let last = -Infinity;
-  let lastOwn = -1;
-  for (let old = 0, at = 0; old < tail.length || at < own.length; ) {
-    const isOwn = at < own.length && !(tail[old] < own[at]);
-    const offset = isOwn ? own[at] : tail[old];
-    const value = isOwn ? own[at + 1] : tail[old + 1];
-    if (isOwn) at += 2;
-    else old += 2;
-    if (offset < 0) continue;
-    tally.tested += +isOwn;
-    const isWrong = !Number.isFinite(value) || value < last || (isStrict && value === last);
-    if (isWrong && (isOwn || lastOwn >= 0)) {
-      tally.failed++;
-      noteFailure(tally, partition, isOwn ? offset : lastOwn);
-    }
-    if (!Number.isFinite(value)) continue;
-    last = value;
-    lastOwn = isOwn && !isWrong ? offset : -1;
-    merged.push(offset, value + 0);
-  }
-  return merged;
-}
-
-function forget(tails: Tails, kept: number): void {
-  tails.byKey = Object.fromEntries(Object.entries(tails.byKey).slice(-kept));
-  tails.forgotten += tails.keys - kept;
-  tails.keys = kept;
 }
