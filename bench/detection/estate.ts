@@ -112,6 +112,9 @@ class Checker {
     const { engine, closer } = this;
     closer.tick({ atMs, caughtUp: [true] });
     for (let window = engine.readyWindow(); window !== undefined; window = engine.readyWindow()) {
+      const neededMs = engine.table.grid.startOf(window + 1) + engine.table.rules.graceMs;
+      const parents = this.all.filter((other) => engine.parents.has(other.engine.table.name));
+      if (!parents.every((parent) => parent.closer.quiet || parent.closer.progressMs() >= neededMs)) break;
       const idle = engine.table.grid.startOf(window + 1) <= (closer.state.idleThroughMs ?? -Infinity);
       this.publish(engine.close(window, { idle, backfill: false }).events);
     }

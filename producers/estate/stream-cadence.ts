@@ -5,7 +5,7 @@ import type { Outbox, Tick } from './outbox.ts';
 import { randomFor } from './random.ts';
 import type { Settings } from './settings.ts';
 import { byTable, drawDayFactor, expectedRows, TABLE_NAMES } from './tables.ts';
-import { LOOK_MS } from './time.ts';
+import { GRACE_MS, LOOK_MS } from './time.ts';
 
 /** Most rows are prompt; the others overtake them out of order, well inside the grace. */
 const LANES = [
@@ -17,7 +17,7 @@ const LANES = [
 const FINAL_LANES = [{ share: 1, lagMs: LANES[0].lagMs }];
 const RESEND_MS = 45 * SECOND_MS;
 
-/** Rows flow all day. There is a tick as each window's grace runs out. */
+/** Rows flow all day. There is a tick as each window's grace runs out, and another when a child may close it. */
 export function* streamTicks(settings: Settings, plan: Plan, outbox: Outbox): Generator<Tick> {
   const { startMs, endMs, windowMs } = settings;
   const random = randomFor(settings.seed, 'rows');
@@ -48,7 +48,9 @@ export function* streamTicks(settings: Settings, plan: Plan, outbox: Outbox): Ge
       }
     }
     // This closes the window before, and carries the first minutes of this one.
-    if (windowStartMs > startMs) yield outbox.tick(windowStartMs + LOOK_MS);
+    if (windowStartMs === startMs) continue;
+    yield outbox.tick(windowStartMs + LOOK_MS);
+    yield outbox.tick(windowStartMs + LOOK_MS + GRACE_MS);
   }
   yield outbox.tick(endMs + LOOK_MS);
 }

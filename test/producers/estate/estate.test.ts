@@ -79,7 +79,9 @@ describe.each(['stream', 'daily'] as const)('a healthy estate in the %s cadence'
       const inHour = (hour) =>
         during(rows, { startMs: startMs + hour * HOUR, endMs: startMs + (hour + 1) * HOUR });
       expect(inHour(13).length).toBeGreaterThan(3 * inHour(1).length);
-      expect(ticks.map(({ nowMs }) => nowMs % (15 * MINUTE))).toEqual(Array(192).fill(5 * MINUTE + 9000));
+      expect(ticks.map(({ nowMs }) => nowMs % (15 * MINUTE))).toEqual(
+        Array.from({ length: 383 }, (_, at) => (at % 2 ? 10 : 5) * MINUTE + 9000),
+      );
     });
   }
 
@@ -136,7 +138,7 @@ it('prints the volume threshold that it was given', () => {
 
 it('refuses a second run, which would count its rows twice', () => {
   const estate = estateWith([]);
-  expect([...estate.ticks()]).toHaveLength(96);
+  expect([...estate.ticks()]).toHaveLength(191);
   expect(() => [...estate.ticks()]).toThrow('already run');
 });
 
