@@ -29,6 +29,8 @@ export interface BacktestedTable {
   readonly quarantined: number;
   /** Its incidents wait for a person, who is taken to clear them once the table is healthy again. */
   readonly assumesClearing: boolean;
+  /** When an S3 halted it. Nobody resumes a history, so it is quarantined from then on, and that incident pages no more. */
+  readonly haltedAt: string | null;
   readonly rows: number;
   readonly pages: number;
   readonly pagesPerWeek: number | null;
@@ -58,7 +60,7 @@ export async function backtest(options: BacktestOptions): Promise<BacktestResult
       const conduct = await judgeHistory(history, recording, heard, ({ events }) => {
         for (const event of events) if (event.type === 'alert') alerts.push(event);
       });
-      tables.push(resultOf(recording.table, conduct));
+      tables.push(resultOf(recording.table, conduct, alerts));
       if (!budget || !conduct.span) continue;
       const onTry = (done: number): void =>
         options.onProgress?.({ task: `tuning ${name}`, done, unit: 'trials' });
@@ -75,6 +77,7 @@ export async function backtest(options: BacktestOptions): Promise<BacktestResult
 function resultOf(
   judged: Table,
   { span, windows, quarantined, rows, pages, checks }: Conduct,
+  alerts: readonly Alert[],
 ): BacktestedTable {
   const table = judged.name;
   const weekly = (count: number): number | null => (span ? (count * 7) / span.days : null);
@@ -85,6 +88,7 @@ function resultOf(
     windows,
     quarantined,
     assumesClearing: awaitsPerson(judged),
+    haltedAt: alerts.find(({ severity }) => severity === 'S3')?.at ?? null,
     rows,
     pages,
     pagesPerWeek: weekly(pages),

@@ -86,6 +86,29 @@ describe('a backtest', () => {
     expect(tables).toMatchObject([{ pages: 2, quarantined: 8, assumesClearing: true }]);
   });
 
+  it("gives the events of check under a card's rolling window, and says when a halt began", async () => {
+    const rows = sales(6, 240, (hour, at) => (at === 300 ? { id: 0 } : hour === 4 ? { amount: -1 } : {}));
+    const table = {
+      time: 'at',
+      card: 'SC-Stream-Topic',
+      clearAfter: 4,
+      bind: { tau_mono: 'id', fields: ['amount'] },
+      assert: ['WITHIN("amount", 0, inf, severity=S3)'],
+    };
+    const options = {
+      contract: { tables: { sales: table } },
+      files: { sales: scratch().jsonl('sales', rows) },
+    };
+    const { result, events } = await eventsOf(backtest, options);
+    expect(events).toEqual((await eventsOf(check, options)).events);
+    // The row that goes back is the first of its window.
+    expect(events.find(({ type }) => type === 'alert')).toMatchObject({
+      check: 'time.monotone',
+      start: rows[300].at,
+    });
+    expect(renderBacktest(result, PLAIN)).toContain('An S3 halted it at 2024-03-04 04:05 UTC');
+  });
+
   it('refuses when there is no history, and creates no log', async () => {
     const folder = join(scratch().folder, 'log');
     await expect(backtest({ contract, folder })).rejects.toThrow(/no history to read.*TABLE=PATH/);

@@ -220,6 +220,40 @@ describe('a drill', () => {
     ]);
   });
 
+  it('changes a number for the assertions that read it as an instant too', async () => {
+    const changes = {
+      volume: false,
+      drift: [],
+      assert: ['SYNC_BOUNDS(offset<=5 ms, clocks=["sent", "got"], severity=S2)'],
+    };
+    const rows = sales(8, 100, (_, at) => ({ sent: START_MS + at * 36_000, got: START_MS + at * 36_000 }));
+    const result = await drill({
+      ...estate(changes, rows),
+      tables: ['sales'],
+      accidents: ['shift'],
+      columns: ['sent'],
+    });
+    expect(rowOf(result, 'sales', 'shift', 'sent')).toMatchObject({
+      result: 'paged',
+      first: { windowsLater: 0 },
+    });
+  });
+
+  it('names the earliest check at the smallest size, in whichever table', async () => {
+    const ledger = { time: 'at', volume: false, completeness: { table: 'sales', tolerance: '22%' } };
+    const result = await drill({
+      ...estate({}, sales(24, 100), { ledger }),
+      tables: ['sales'],
+      accidents: ['missing-rows'],
+    });
+    // Volume only warns of a fifth, and pages a window later.
+    expect(rowOf(result, 'sales', 'missing-rows').smallest).toMatchObject({
+      size: 0.2,
+      table: 'ledger',
+      windowsLater: 0,
+    });
+  });
+
   it('copes with a history of one row', async () => {
     const result = await drill(
       estate(

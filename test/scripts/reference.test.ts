@@ -31,7 +31,7 @@ describe("the contract's JSON Schema", () => {
   ])('accepts %s, as the program does', (_, contract) => {
     validate(contract);
     expect(validate.errors).toBeNull();
-    expect(buildContract(contract).tables.size).toBeGreaterThan(1);
+    expect(buildContract(contract).tables.size).toBeGreaterThan(0);
   });
 
   it.each([

@@ -61,6 +61,11 @@ function tableLines(table: BacktestedTable, style: Style): string[] {
     ...(quarantined > 0 && from
       ? style.paragraph(`Quarantined in ${percent(quarantined / windows)} of its windows${cleared}.`)
       : []),
+    ...(table.haltedAt && from
+      ? style.paragraph(
+          `An S3 halted it at ${formatTime(table.haltedAt)} UTC. Nobody resumes it here, so the quarantine lasts to the end, and the pages are too few if that check failed again.`,
+        )
+      : []),
   ];
 }
 

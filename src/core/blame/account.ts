@@ -70,9 +70,23 @@ export function joinColumns(critical: readonly Judged[], open: readonly Incident
   const homeOf = ({ id }: Judged): string | undefined =>
     open.find(({ culprits }) => culprits.some((culprit) => culprit.id === id))?.family;
   const fresh = critical.filter((check) => isAboutColumns(check) && homeOf(check) === undefined);
-  const lead = fresh.find((check) => open.some(({ family }) => family === check.family)) ?? fresh[0];
+  const lead = fresh.every((check) => followsRows(check, critical))
+    ? critical.find(({ family }) => family === 'arrival')
+    : (fresh.find((check) => open.some(({ family }) => family === check.family)) ?? fresh[0]);
   return critical.map((check) => ({
     ...check,
-    family: homeOf(check) ?? (fresh.includes(check) ? lead.family : check.family),
+    family: homeOf(check) ?? (lead && fresh.includes(check) ? lead.family : check.family),
   }));
+}
+
+/** A sum that falls while rows are missing, or rises with a surplus of them, is no second accident. */
+function followsRows(check: Judged, critical: readonly Judged[]): boolean {
+  const sideOf = ({ result, blame }: Judged): number => {
+    const { value, reference } = blame?.figures ?? result.segments?.[0] ?? result;
+    return Math.sign(Math.abs(value ?? 0) - Math.abs(reference ?? 1));
+  };
+  const counts = critical.filter(
+    ({ family, result }) => family === 'arrival' && result.check !== 'freshness',
+  );
+  return check.result.check === 'sum' && counts.some((each) => sideOf(each) === sideOf(check));
 }

@@ -23,6 +23,9 @@ export interface Site extends Span {
 
 export type Damage = (take: Take, site: Site) => Take[];
 
+/** The readings under which a number keeps its value. */
+const NUMERIC: readonly Reading[] = ['value', 'text', 'flag', 'instant'];
+
 /** Its multiples spread evenly, so that even a few rows hold close to the share that is asked for. */
 const GOLDEN = (Math.sqrt(5) - 1) / 2;
 
@@ -158,7 +161,7 @@ export function spellNumbers(column: string, share: number): Damage {
   return (take, site) => {
     const rows = struckRows(take, site, share);
     const exact = vectorsOf(take, site, column, 'text');
-    for (const vector of vectorsOf(take, site, column, 'value', 'text')) {
+    for (const vector of vectorsOf(take, site, column, ...NUMERIC)) {
       const { kinds, numbers, labels } = vector;
       const known = new Map<string, number>();
       for (const row of rows) {
@@ -180,7 +183,7 @@ export function spellNumbers(column: string, share: number): Damage {
 export function changeNumbers(column: string, factor: number, offset: number, isWhole = false): Damage {
   return (take, site) => {
     const rows = struckRows(take, site, 1);
-    for (const { kinds, numbers } of vectorsOf(take, site, column, 'value', 'text')) {
+    for (const { kinds, numbers } of vectorsOf(take, site, column, ...NUMERIC)) {
       for (const row of rows) {
         if (kinds[row] !== PRESENT && kinds[row] !== NUMERIC_TEXT) continue;
         const changed = numbers[row] * factor + offset;

@@ -85,12 +85,11 @@ export function drillAccident(
   const first = typical(firsts);
   const warning = first && firstOf(runs[firsts.indexOf(first)], WARNED);
 
+  const catches = (reaction: Reaction): boolean => reaction.level >= level && counts(reaction);
   function attempt(step: number): Reaction | undefined {
     const found: (Reaction | undefined)[] = [];
     for (const rehearsal of rehearsals) {
-      found.push(
-        find(rehearsal.react(victims, steps[step].damage), (each) => each.level >= level && counts(each)),
-      );
+      found.push(firstOf([...rehearsal.react(victims, steps[step].damage, catches)].filter(catches), level));
       const missed = found.filter((each) => !each).length;
       if (found.length - missed >= majority || missed > rehearsals.length - majority) break;
     }
@@ -127,9 +126,4 @@ export function drillAccident(
     smallest: smallest ?? null,
     fired: [...fired.values()],
   };
-}
-
-function find<Item>(items: Iterable<Item>, fits: (item: Item) => boolean): Item | undefined {
-  for (const item of items) if (fits(item)) return item;
-  return undefined;
 }

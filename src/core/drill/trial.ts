@@ -60,8 +60,12 @@ export class Rehearsal {
     }
   }
 
-  /** Table by table, and each table's in time order. It judges no further than it is read. */
-  *react(victims: readonly Table[], damage: Damage): Generator<Reaction> {
+  /** Table by table, and each table's in time order. A table is judged no further once a reaction `suffices`. */
+  *react(
+    victims: readonly Table[],
+    damage: Damage,
+    suffices = (_: Reaction): boolean => false,
+  ): Generator<Reaction> {
     const disturbOf = ({ recording }: Scene): Disturb => {
       const site = { ...(recording.table.static ? ALL_TIME : this.span), recording };
       return victims.includes(recording.table) ? (take) => damage(take, site) : UNDISTURBED;
@@ -81,11 +85,14 @@ export class Rehearsal {
       let windowsLater = 0;
       for (const { verdict } of this.play(scene, changedNews, disturbOf(scene))) {
         const endMs = table.static ? this.span.fromMs : Date.parse(verdict.end);
-        for (const [at, result] of verdict.checks.entries()) {
+        const reactions = verdict.checks.flatMap((result, at) => {
           const level = levelOf(result);
-          if (level > before[windowsLater][at])
-            yield { ...nameOf(result), table, at, level, windowsLater, endMs, reason: result.reason };
-        }
+          return level > before[windowsLater][at]
+            ? { ...nameOf(result), table, at, level, windowsLater, endMs, reason: result.reason }
+            : [];
+        });
+        yield* reactions;
+        if (reactions.some(suffices)) break;
         windowsLater++;
       }
     }

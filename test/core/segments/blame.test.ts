@@ -66,6 +66,23 @@ describe('an incident', () => {
     expect(alert).toMatchObject({ check, partitions: [1], examples: [{ partition: 1 }] });
   });
 
+  it.each([
+    [1, [['volume', 'sum']]],
+    [1000, [['volume'], ['sum']]],
+  ])('takes a sum with the rows that are missing, unless it has gone the other way (x%i)', (x, pages) => {
+    const rig = three({ aggregates: [{ sum: 'x' }] });
+    for (let at = 0; at < 24 * 9; at++)
+      window(
+        rig,
+        spread(() => ({ x: 1 })),
+      );
+    const alerts = window(
+      rig,
+      spread(() => ({ x }), 5),
+    );
+    expect(alerts.map((alert) => [alert, ...(alert.related ?? [])].map(({ check }) => check))).toEqual(pages);
+  });
+
   it('names the partition whose values have drifted', () => {
     const rig = three({ drift: { x: { edges: [0], shares: [0.5, 0.5] } } });
     const [alert] = window(
