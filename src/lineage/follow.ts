@@ -8,7 +8,7 @@ import { type Place, readSource, sourcesOf, storedCopy } from './load.ts';
 
 const REFRESH_MS = 15 * MINUTE_MS;
 const RETRY_MS = MINUTE_MS;
-/** The longest that a job's start waits for a catalogue of which there is no copy. */
+/** The longest that a job's start waits for a catalogue of which there is no recent copy. */
 const FIRST_WAIT_MS = 2 * SECOND_MS;
 
 export async function followLineage<Result>(
@@ -50,13 +50,17 @@ export async function followLineage<Result>(
 
   const copy = sources.includes('datahub') ? await storedCopy(contract, place).catch(warn) : undefined;
   if (copy) take(copy.fragment);
+  // A short job ends before an answer that it does not wait for, and would never renew the copy.
+  const isRecent = copy !== undefined && Date.now() - Date.parse(copy.at) < REFRESH_MS;
   const awaited = sources.flatMap((source) => {
     const first = read(source);
     void keepReading(source, first);
-    return fragments.has(source) ? [] : [first];
+    return source === 'datahub' && isRecent ? [] : [first];
   });
   try {
-    await Promise.race([Promise.all(awaited), rest(FIRST_WAIT_MS, ended.signal)]);
+    const isRead = await Promise.race([Promise.all(awaited), rest(FIRST_WAIT_MS, ended.signal)]);
+    if (!isRead)
+      place.log?.warn('A catalogue is slow, so the lineage may be old or incomplete until it answers.');
     return await job();
   } finally {
     ended.abort();

@@ -7,7 +7,7 @@ import type { Shelf } from './ledger.ts';
 import type { Lookout } from './lookout.ts';
 import { quietedBy } from './silences.ts';
 import type { PagerAlert, Symptom } from './sink.ts';
-import { type Attachment, Symptoms } from './symptoms.ts';
+import { type Attachment, Symptoms, withSymptoms } from './symptoms.ts';
 
 /** Why pages wait. An incident that ends meanwhile pages nobody. */
 export const HOLDS = ['backfill', 'silence', 'maintenance', 'symptom'] as const;
@@ -169,8 +169,7 @@ export class Dispatcher {
     all: ReadonlyMap<string, Symptom[]>,
     nowMs: number,
   ): void {
-    const symptoms = all.get(given.incident);
-    const alert = symptoms ? { ...given, symptoms } : given;
+    const alert = withSymptoms(given, all.get(given.incident));
     lane.add({ kind: 'page', id: alert.id, queuedMs: nowMs, alert, opening, isNews });
   }
 

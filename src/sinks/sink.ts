@@ -8,8 +8,9 @@ import type { Story } from './story.ts';
 export type PagerAlert = Alert & {
   readonly tables?: readonly string[];
   readonly test?: true;
-  /** The open incidents that share this page. */
+  /** The open incidents that share this page: up to 50, causes first, and how many there are. */
   readonly symptoms?: readonly Symptom[];
+  readonly symptomsTotal?: number;
 };
 
 export type Symptom = Kinship &

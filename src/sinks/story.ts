@@ -42,10 +42,7 @@ export function storyOf({ alert, opening }: Pick<Page, 'alert' | 'opening'>, aro
       ['Ended', `${since ? `${time(alert.at)}, ` : ''}${alert.resolution}`],
       ['Began', since],
       ['Was', opening.reason],
-      [
-        'Still open',
-        alert.symptoms && `${listed(alert.symptoms.map(symptomName))}, which will page unless it ends soon`,
-      ],
+      ['Still open', stillOpen(alert)],
       [
         'Still held',
         table?.gate && 'the rows of its CRITICAL windows, until someone releases or discards them',
@@ -65,8 +62,7 @@ export function storyOf({ alert, opening }: Pick<Page, 'alert' | 'opening'>, aro
       (opening.at !== alert.at || opening.reason !== alert.reason) &&
         `${checkText(opening)}: ${opening.reason}`,
     ],
-    ['Likely cause', symptomsText(alert, 'cause')],
-    ['Symptoms', symptomsText(alert, 'symptom')],
+    ...companions(alert),
     ['Affects', !alert.test && effects(alert, contract).join(' ')],
     ...whereabouts(alert),
     ['Ends', alert.severity === 'S2' && table && recovery(table)],
@@ -91,10 +87,13 @@ export function checkText({ check, column }: { check: string; column?: string })
   return oneLine(column === undefined ? check : `${check}(${column})`);
 }
 
-export function listed(items: readonly string[], most = LISTED, separator = ', '): string {
-  return (
-    items.slice(0, most).join(separator) + (items.length > most ? ` and ${items.length - most} more` : '')
-  );
+export function listed(
+  items: readonly string[],
+  most = LISTED,
+  separator = ', ',
+  total = items.length,
+): string {
+  return items.slice(0, most).join(separator) + (total > most ? ` and ${total - most} more` : '');
 }
 
 /** A name from a feed must not start a line of its own, where it could pass for a command. */
@@ -122,18 +121,24 @@ function recovery({ clearAfter, static: isStatic }: Table): string {
   return `by itself after ${isStatic ? 'a healthy load' : counted(clearAfter, 'healthy window')}`;
 }
 
-function symptomName(symptom: Symptom): string {
-  return `${symptom.table} ${checkText(symptom)}`;
+function stillOpen({ symptoms, symptomsTotal }: PagerAlert): string | undefined {
+  const names = symptoms?.map((each) => `${each.table} ${checkText(each)}`);
+  return names && `${listed(names, LISTED, ', ', symptomsTotal)}. What does not end soon will page.`;
 }
 
-function symptomsText({ symptoms = [] }: PagerAlert, role: Symptom['role']): string {
-  const texts = symptoms
-    .filter((each) => each.role === role)
-    .map(
-      (each) =>
-        `${symptomName(each)}${each.owner ? `, owner ${each.owner}` : ''}: ${each.reason} (${each.why})`,
-    );
-  return listed(texts, LISTED, ' | ');
+function companions({ symptoms = [], symptomsTotal = 0 }: PagerAlert): Line[] {
+  const texts = (wanted: Symptom['role']): string[] =>
+    symptoms
+      .filter(({ role }) => role === wanted)
+      .map(
+        (each) =>
+          `${each.table} ${checkText(each)}${each.owner ? `, owner ${each.owner}` : ''}: ${each.reason} (${each.why})`,
+      );
+  const causes = texts('cause');
+  return [
+    ['Likely cause', listed(causes, LISTED, ' | ')],
+    ['Symptoms', listed(texts('symptom'), LISTED, ' | ', symptomsTotal - causes.length)],
+  ];
 }
 
 function effects(alert: PagerAlert, { tables, lineage }: Contract): string[] {

@@ -12,6 +12,7 @@ import type { PagerAlert, Symptom } from './sink.ts';
 
 /** How long a symptom has to end after its page has. A child's window closes after its parent's. */
 const LINGER_MS = { least: 10 * SECOND_MS, most: HOUR_MS };
+const LISTED = 50;
 
 export interface Attachment extends Kinship {
   /** The incident whose page it is on. */
@@ -81,4 +82,10 @@ export class Symptoms {
       }
     }
   }
+}
+
+export function withSymptoms(alert: PagerAlert, all: readonly Symptom[] | undefined): PagerAlert {
+  if (!all) return alert;
+  const symptoms = [...all].sort((a, b) => +(b.role === 'cause') - +(a.role === 'cause')).slice(0, LISTED);
+  return { ...alert, symptoms, symptomsTotal: all.length };
 }

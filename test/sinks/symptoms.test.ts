@@ -1,5 +1,10 @@
+import fc from 'fast-check';
 import { expect, it, vi } from 'vitest';
+import { buildContract } from '../../src/core/contract/contract.ts';
 import { HOUR_MS } from '../../src/core/time/zone.ts';
+import { SILENT } from '../../src/jobs/workspace.ts';
+import { Dispatcher } from '../../src/sinks/dispatcher.ts';
+import { Shelf } from '../../src/sinks/ledger.ts';
 import { startPagerDuty, startWebhook } from './stand-ins.ts';
 import { alertOf, deskOf, SOON, told } from './support.ts';
 
@@ -62,7 +67,12 @@ it.each([
   for (const table of tables) await deliver(on(table));
   const [first, ...rest] = tables;
   expect(told(hook)).toEqual([`${first} opened`, ...rest.map(() => `${first} escalated`)]);
-  expect(hook.accepted.at(-1).symptoms.map(({ table }) => table)).toEqual(rest);
+  expect(
+    hook.accepted
+      .at(-1)
+      .symptoms.map(({ table }) => table)
+      .sort(),
+  ).toEqual(rest.toSorted());
 
   // What outlasts the page is one page again.
   await deliver(on(first, 'resolved'));
@@ -127,4 +137,51 @@ it('gives a symptom time to end after its cause, and then pages', async () => {
   desk.clock.nowMs += HOUR_MS;
   await vi.waitFor(() => expect(told(hook)).toContain('refunds opened'), SOON);
   expect(told(hook)).toEqual(['orders opened', 'orders resolved', 'stock opened', 'refunds opened']);
+});
+
+it('leaves no open incident off an open page, whatever comes and goes', () => {
+  const contract = buildContract(ESTATE);
+  const batches = fc.array(fc.array(fc.constantFrom(...Object.keys(ESTATE.tables)), { maxLength: 4 }));
+  const lookout = { beats: new Map(), silences: new Map() };
+  const property = fc.property(batches, (all) => {
+    const pages = new Map();
+    const add = ({ alert }) =>
+      alert.state === 'resolved' ? pages.delete(alert.incident) : pages.set(alert.incident, alert);
+    const lane = { id: 'only', sink: { takes: () => true }, hasRefused: () => false, add };
+    const open = new Map();
+    const stored = new Map();
+    let count = 0;
+    /** Ends the table's incident, or opens one. */
+    const flip = (table) => {
+      const known = open.get(table);
+      const incident = known ?? `${table}/${count++}`;
+      if (!open.delete(table)) open.set(table, incident);
+      return {
+        alert: alertOf(incident, known ? 'resolved' : 'opened', { table, ...SHAPES[table] }),
+        writtenMs: 0,
+      };
+    };
+    /** A pager that knows only what the last one committed. */
+    const shift = (work) => {
+      const changes = new Map();
+      const shelf = new Shelf('incidents', structuredClone(stored), changes);
+      work(new Dispatcher(contract, shelf, [lane], lookout, SILENT));
+      for (const [key, value] of changes)
+        value ? stored.set(key.split(' ')[1], value) : stored.delete(key.split(' ')[1]);
+    };
+    for (const [at, tables] of all.entries()) {
+      const laterMs = (at + 1) * HOUR_MS;
+      shift((dispatcher) => dispatcher.take(tables.map(flip), at * HOUR_MS));
+      shift((dispatcher) => dispatcher.dispatch(dispatcher.ready(laterMs), laterMs));
+      const shown = new Set(
+        [...pages.values()].flatMap((page) =>
+          [page, ...(page.symptoms ?? [])].map(({ incident }) => incident),
+        ),
+      );
+      expect([...open.values()].filter((incident) => !shown.has(incident))).toEqual([]);
+      // The estate has two causes: the parent and the job.
+      expect(pages.size).toBeLessThanOrEqual(2);
+    }
+  });
+  fc.assert(property, { seed: 9, numRuns: 300 });
 });
