@@ -11,7 +11,7 @@ export interface BacktestOptions extends HistoryOptions, HtmlOptions {
   readonly budget?: string;
 }
 
-export interface BacktestedCheck extends Omit<CheckConduct, 'leastReference' | 'lastReason'> {
+export interface BacktestedCheck extends Omit<CheckConduct, 'leastReference' | 'lastReason' | 'warmsUp'> {
   readonly type: 'check';
   readonly table: string;
   /** Null for a static table, as are the like fields of the table. */
@@ -92,7 +92,7 @@ function resultOf(
     rows,
     pages,
     pagesPerWeek: weekly(pages),
-    checks: checks.map(({ leastReference, lastReason, ...counts }) => ({
+    checks: checks.map(({ leastReference, lastReason, warmsUp, ...counts }) => ({
       type: 'check',
       table,
       ...counts,

@@ -79,3 +79,21 @@ it('finds in a history what the contract cannot show, and says where it is writt
     ],
   });
 });
+
+it('does not take a short history for proof that a learned check never fires', async () => {
+  const t = { time: 'at', window: '1h', aggregates: [{ sum: 'amount' }, { sum: 'region' }] };
+  const { findings } = await lint({
+    contract: { tables: { t } },
+    files: { t: scratch().jsonl('t', sales(20, 10)) },
+  });
+  expect(findings).toMatchObject([{ kind: 'never-fires', check: 'sum', column: 'region' }]);
+});
+
+it('does not blame a static table for segments that the contract cannot list', async () => {
+  const t = { static: true, completeness: { by: 'region', rows: { north: 4, south: 3, east: 2, west: 1 } } };
+  const { findings } = await lint({
+    contract: { tables: { t } },
+    files: { t: scratch().jsonl('t', sales(1, 10)) },
+  });
+  expect(findings).toEqual([]);
+});

@@ -18,6 +18,8 @@ export interface CheckConduct extends CheckName {
   leastReference: number | null;
   /** Why it last said anything but ok. */
   lastReason: string | null;
+  /** Whether it has ever said that it is warming up. */
+  warmsUp?: true;
 }
 
 const UNTRIED = { pages: 0, ok: 0, warn: 0, critical: 0, unknown: 0, leastReference: null, lastReason: null };
@@ -80,6 +82,7 @@ export class Conduct {
       this.checks[at] ??= { ...nameOf(result), ...(result.by && { by: result.by }), ...UNTRIED };
       const conduct = this.checks[at];
       conduct[outcome]++;
+      if (result.warmup) conduct.warmsUp = true;
       if (outcome !== 'ok') conduct.lastReason = result.reason;
       if (outcome !== 'unknown' && reference !== null)
         conduct.leastReference = Math.min(reference, conduct.leastReference ?? Infinity);

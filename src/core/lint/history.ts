@@ -7,11 +7,15 @@ import { flawOf } from './settings.ts';
 /** A check that fires in this share of the windows that it judges says nothing by firing. */
 const RED_SHARE = 0.9;
 const LEAST_WINDOWS = 5;
+/** In fewer days or windows than this, a check that is warming up may yet get there. */
+const WARM_UP = 14;
 
 export const neverJudged: LintRule = function* ({ table, conduct }) {
+  const isYoung = conduct?.span !== undefined && Math.min(conduct.span.days, conduct.windows) < WARM_UP;
   for (const [at, each] of conduct?.checks.entries() ?? []) {
     // Manifests are not verified when a history is played.
     if (each.ok + each.warn + each.critical > 0 || each.check === MANIFEST_SIGNED) continue;
+    if (each.warmsUp && isYoung) continue;
     const message = `It said unknown in every one of ${counted(each.unknown, 'window')}. In the last: ${each.lastReason}.`;
     yield flawOf('never-fires', table.checks[at], message);
   }
