@@ -12,6 +12,7 @@ import { BLOCK_ROWS, type ColumnRequest } from '../core/rows.ts';
 import { batchesToEnd } from '../runtime/read.ts';
 import type { SchemaCatalog, SchemaSource } from '../runtime/schemas/index.ts';
 import { keyPathOf, type PayloadSettings } from '../runtime/schemas/payload-settings.ts';
+import { OWN_TOPIC } from '../runtime/state/topics.ts';
 import type { Borrowed } from './init-borrow.ts';
 import { leavesOf, MOST_COLUMNS, type Source } from './init-source.ts';
 import { catalogOf } from './workspace.ts';
@@ -50,7 +51,7 @@ async function matchTopics(bus: Bus, patterns: readonly string[], contract: Cont
     !topic.startsWith('_') &&
     !written.includes(topic) &&
     !all.includes(/^(.+)\.(clean|quarantine)$/.exec(topic)?.[1] ?? '') &&
-    !all.includes(`${/^(.+?)\.(commands$|(state|journal|keys|gate)\.)/.exec(topic)?.[1]}.commands`);
+    !all.includes(`${OWN_TOPIC.exec(topic)?.[1]}.commands`);
   const matches = patterns.flatMap((pattern) => {
     const found = pattern.includes('*')
       ? all.filter((topic) => isFeed(topic) && fits(topic, pattern))

@@ -1,27 +1,16 @@
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { afterAll, expect, vi } from 'vitest';
+import { expect, vi } from 'vitest';
 import { stringify } from 'yaml';
 import { commandLine } from '../../src/jobs/workspace.ts';
-import { COMMAND, Command, killCommands, sentinel, startSentinel } from '../support/cli.ts';
-
-// A test starts up to ten processes in turn, which takes minutes on a machine that is busy.
-vi.setConfig({ testTimeout: 300_000 });
-
-const folders: string[] = [];
-
-afterAll(async () => {
-  await killCommands();
-  for (const folder of folders) rmSync(folder, { recursive: true, force: true });
-});
+import { COMMAND, Command, sentinel, startSentinel } from '../support/cli.ts';
 
 /** Its name has a space and a quote, which the commands that are printed must survive. */
 export function newFolder(): string {
-  folders.push(mkdtempSync(join(tmpdir(), "sentinel e2e's-")));
-  return folders[folders.length - 1];
+  return mkdtempSync(join(tmpdir(), "sentinel e2e's-"));
 }
 
 export function eventually<Result>(probe: () => Result | Promise<Result>): Promise<Result> {

@@ -3,6 +3,10 @@ import type { TopicSpec } from '../../bus/port.ts';
 import type { Contract } from '../../core/contract/contract.ts';
 import type { Table } from '../../core/contract/table.ts';
 
+/** Matches each name below that starts with a contract's, and captures that. */
+export const OWN_TOPIC =
+  /^(.+?)\.((commands|heartbeats|pager|silences|releases|standing)$|(state|journal|keys|gate|audit)\.)/;
+
 export function stateTopics({ name }: Contract, table: Table) {
   return {
     /** The latest checkpoint. */

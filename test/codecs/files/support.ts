@@ -1,14 +1,13 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { afterAll, expect } from 'vitest';
+import { expect } from 'vitest';
 import { openTableFile } from '../../../src/codecs/files/index.ts';
 import { fingerprintText } from '../../../src/core/fingerprint.ts';
 import { DECODED, LABEL, NULL } from '../../../src/core/rows.ts';
 
 const root = mkdtempSync(join(tmpdir(), 'sentinel-files-test-'));
-afterAll(() => rmSync(root, { recursive: true }));
 let made = 0;
 
 export function folder() {
