@@ -29,10 +29,15 @@ export async function everyRowIsSomewhere(world: World): Promise<void> {
 
 /** Holds at every moment: a halted partition has published no row from the window that halted it on. */
 export async function haltsHold(world: World): Promise<void> {
-  // An open transaction hides the events behind it, and so when a halt began.
-  const [events] = await world.bus.describe([world.contract.topics.quarantine]);
-  if (events?.partitions.some(({ end, highWatermark }) => end < highWatermark)) return;
-  for (const { name, topic, policy } of world.contract.tables.values()) {
+  for (const table of world.contract.tables.values()) {
+    const { name, topic, policy } = table;
+    // An open transaction hides what is behind it, and so when a halt began or ended.
+    const infos = await world.bus.describe([
+      world.contract.topics.quarantine,
+      stateTopics(world.contract, table).state,
+    ]);
+    if (infos.some((info) => info?.partitions.some(({ end, highWatermark }) => end < highWatermark)))
+      continue;
     const { halted } = policy ? await world.stanceOf(name) : { halted: [] };
     if (!isHalted(halted)) continue;
     const { quarantines } = await readEvents(world.bus, world.contract, name);
