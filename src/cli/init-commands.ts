@@ -2,6 +2,7 @@
 import { tableNameOfFile } from '../core/profile/names.ts';
 import * as jobs from '../index.ts';
 import { inferContract } from '../jobs/init.ts';
+import { withReports } from '../jobs/reports.ts';
 import { commandLine } from '../jobs/workspace.ts';
 import { filesByTable } from './flags.ts';
 import { renderSummary } from './render/index.ts';
@@ -46,7 +47,9 @@ export async function guessCommand(
   const files = filesByTable(pairsOf(args));
   const given = [...(flags.timezone ? ['--timezone', flags.timezone] : []), ...args];
   const inferred = await terminal.show(
-    inferContract({ files, timezone: flags.timezone, onProgress }, 'to check once'),
+    inferContract({ files, timezone: flags.timezone, onProgress }, 'to check once').catch((error) =>
+      withReports(flags, () => Promise.reject<never>(error)),
+    ),
     (result) => {
       const keep = `To keep these choices and edit them: ${commandLine(['init', ...given])}`;
       return [`${renderInferred(result, 'No contract, so this was assumed', keep, style)}\n`];

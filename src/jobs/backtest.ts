@@ -69,8 +69,8 @@ export async function backtest(options: BacktestOptions): Promise<BacktestResult
     const pages = tables.reduce((sum, table) => sum + table.pages, 0);
     return { type: 'backtest', tables, proposals, unread: history.unread, pages, critical: pages > 0 };
   };
-  return withHistory(options, (history) =>
-    withReports(history.contract, options, (heard) => job(history, heard)),
+  return withReports(options, (report) =>
+    withHistory(options, (history) => report(history.contract, (heard) => job(history, heard))),
   );
 }
 

@@ -44,12 +44,12 @@ interface Scanned {
 
 /** Judges files, and keeps no state. */
 export function check(options: CheckOptions): Promise<Summary> {
-  return withFiles(options, async () => {
-    const contract = await loadContract(options.contract, true);
-    return withLineage(contract, options, () =>
-      withReports(contract, options, (heard) => checkTables(contract, heard)),
-    );
-  });
+  return withFiles(options, () =>
+    withReports(options, async (report) => {
+      const contract = await loadContract(options.contract, true);
+      return withLineage(contract, options, () => report(contract, (heard) => checkTables(contract, heard)));
+    }),
+  );
 }
 
 async function checkTables(contract: Contract, options: CheckOptions): Promise<Summary> {

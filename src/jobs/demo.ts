@@ -56,7 +56,9 @@ export async function demo(options: DemoOptions = {}): Promise<DemoResult> {
     try {
       const context = { ...contextOf(contract, bus, {}), replayCommand: () => rerun(estate, options) };
       const scored = async (): Promise<DemoResult> => {
-        const result = await withReports(contract, options, (heard) => play(context, estate, log, heard));
+        const result = await withReports(options, (report) =>
+          report(contract, (heard) => play(context, estate, log, heard)),
+        );
         options.onScored?.(result);
         return result;
       };

@@ -110,10 +110,12 @@ export async function drill(options: DrillOptions): Promise<DrillResult> {
       critical: missed > 0 || findings.some(isGrave),
     };
   };
-  return withHistory(
-    options,
-    (history) => withReports(history.contract, options, (heard) => job(history, heard)),
-    (feed, contract) => columns.extras(feed, contract),
+  return withReports(options, (report) =>
+    withHistory(
+      options,
+      (history) => report(history.contract, (heard) => job(history, heard)),
+      (feed, contract) => columns.extras(feed, contract),
+    ),
   );
 }
 

@@ -1,7 +1,7 @@
 /** `html` and `junit`: files that a job writes besides its usual output. */
 import { existsSync } from 'node:fs';
 import { mkdir, open, writeFile } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import type { Contract } from '../core/contract/contract.ts';
 import { SentinelError } from '../core/errors.ts';
 import type { SentinelEvent } from '../core/events.ts';
@@ -27,26 +27,40 @@ export interface JunitOptions {
   readonly junit?: string;
 }
 
-export async function withReports<
-  Options extends HtmlOptions & JunitOptions & Listeners,
-  Result extends Reported,
->(contract: Contract, options: Options, job: (options: Options) => Promise<Result>): Promise<Result> {
+type Job<Options, Result> = (options: Options) => Promise<Result>;
+
+/** Runs the part of a job that judges, and writes the page from its events and its result. */
+type Report<Options> = <Result extends Reported>(
+  contract: Contract,
+  job: Job<Options, Result>,
+) => Promise<Result>;
+
+/** `work` is the whole job, from loading its contract on, so that no failure leaves an older report in place. */
+export async function withReports<Options extends HtmlOptions & JunitOptions & Listeners, Result>(
+  options: Options,
+  work: (report: Report<Options>) => Promise<Result>,
+): Promise<Result> {
   const { html, junit } = options;
-  if (html === undefined && junit === undefined) return job(options);
+  if (html === undefined && junit === undefined) return work((_, job) => job(options));
+  if (html !== undefined && junit !== undefined && resolve(html) === resolve(junit))
+    throw new SentinelError('usage', `--html and --junit both name ${html}. Give each a file of its own.`);
   for (const [flag, path] of Object.entries({ html, junit }))
     if (path !== undefined) await prepare(flag, path);
-  const page = html === undefined ? undefined : await openPage(contract, html);
-  const cases = junit === undefined ? undefined : new (await import('../web/junit.ts')).Junit(contract.name);
-  const onEvent = (event: SentinelEvent): void => {
-    page?.board.add(event);
-    if (event.type === 'verdict') cases?.add(event);
-    options.onEvent?.(event);
-  };
+  const cases = junit === undefined ? undefined : new (await import('../web/junit.ts')).Junit();
   let fault: string | undefined;
   try {
-    const result = await job({ ...options, onEvent });
-    await page?.write(result);
-    return result;
+    return await work(async (contract, job) => {
+      const page = html === undefined ? undefined : await openPage(contract, html);
+      if (cases) cases.name = contract.name;
+      const onEvent = (event: SentinelEvent): void => {
+        page?.board.add(event);
+        if (event.type === 'verdict') cases?.add(event);
+        options.onEvent?.(event);
+      };
+      const result = await job({ ...options, onEvent });
+      await page?.write(result);
+      return result;
+    });
   } catch (error) {
     fault = error instanceof Error ? error.message : String(error);
     if (html !== undefined)

@@ -13,6 +13,8 @@ export interface Written<Wanted extends Kind> {
   readonly event: Extract<SentinelEvent, { type: Wanted }>;
   /** By the real clock. */
   readonly writtenMs: number;
+  /** The event as it was written, if that was as JSON. */
+  readonly json?: Buffer | null;
 }
 
 export class EventReader<Wanted extends Kind> {
@@ -48,7 +50,10 @@ export class EventReader<Wanted extends Kind> {
     if (!kind || header('ce_source') !== `/stream-sentinel/${this.name}`) return [];
     try {
       const event = decodeEvent(record) as Written<Wanted>['event'];
-      return event?.type === kind && event.name === this.name ? [{ event, writtenMs: record.timestamp }] : [];
+      const json = header('content-type') === 'application/json' ? record.value : undefined;
+      return event?.type === kind && event.name === this.name
+        ? [{ event, writtenMs: record.timestamp, json }]
+        : [];
     } catch (error) {
       if (!hasCode(error, 'corrupt')) throw error;
       this.unreadable++;

@@ -47,9 +47,9 @@ export class Archive {
 
   constructor(private readonly budgetBytes: number) {}
 
-  /** The highest revision of a window stands, in whatever order they come. */
-  add(verdict: Verdict): void {
-    const entry = entryOf(verdict, JSON.stringify(verdict));
+  /** The highest revision of a window stands, in whatever order they come. `json` saves writing it again. */
+  add(verdict: Verdict, json?: string): void {
+    const entry = entryOf(verdict, json && !json.includes('\n') ? json : JSON.stringify(verdict));
     const shelf = this.shelves.get(verdict.table) ?? { pages: new Map(), bytes: 0 };
     this.shelves.set(verdict.table, shelf);
     const page = this.turnTo(shelf, entry);

@@ -27,9 +27,9 @@ export class Board {
     this.archive = new Archive(budgetBytes);
   }
 
-  add(event: SentinelEvent): void {
+  add(event: SentinelEvent, json?: string): void {
     if (!this.contract.tables.has(event.table)) return;
-    if (event.type === 'verdict') this.archive.add(event);
+    if (event.type === 'verdict') this.archive.add(event, json);
     if (event.type === 'alert') this.incidents.add(event);
   }
 

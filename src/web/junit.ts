@@ -3,7 +3,7 @@
 import { counted } from '../core/checks/wording.ts';
 import type { Outcome, Verdict } from '../core/events.ts';
 import { escapeMarkup } from './markup.ts';
-import { checkTitle } from './wording.ts';
+import { distinctTitles } from './wording.ts';
 
 const QUOTED_WINDOWS = 10;
 
@@ -11,15 +11,14 @@ const QUOTED_WINDOWS = 10;
 type Case = Record<Outcome, { windows: number; quoted: string[] }>;
 
 export class Junit {
+  /** The contract's, once it has been loaded. */
+  name = 'sentinel';
   private readonly tables = new Map<string, Map<string, Case>>();
-
-  constructor(private readonly name: string) {}
 
   add({ table, start, checks, static: isStatic }: Verdict): void {
     const cases = this.tables.get(table) ?? new Map<string, Case>();
     this.tables.set(table, cases);
-    for (const result of checks) {
-      const key = checkTitle(result);
+    for (const [result, key] of distinctTitles(checks)) {
       const known = cases.get(key) ?? { ok: none(), warn: none(), critical: none(), unknown: none() };
       cases.set(key, known);
       const seen = known[result.outcome];

@@ -19,6 +19,8 @@ const STATE_EVERY_MS = 5 * SECOND_MS;
 /** The bus retries for a long time before it fails, and the page should say so sooner. */
 const STALLED_MS = 15 * SECOND_MS;
 const BEHIND_MS = MINUTE_MS;
+/** For each table. A day, if its windows are a quarter of an hour. */
+const NEWEST_VERDICTS = 96;
 
 export interface WatchOptions {
   readonly log: Logger;
@@ -111,15 +113,34 @@ export class Watch implements Probes {
     return result;
   }
 
-  /** Incidents come first, so that they show while a long history is still being read. */
+  /** Incidents and the newest verdicts come first, so that they show while a long history is still being read. */
   private async catchUp(signal: AbortSignal): Promise<boolean> {
     for await (const { event } of this.alerts.toEnd()) this.board.add(event);
     await this.readCheckpoints();
     await this.readState();
+    await this.readNewest();
     do await this.readEvents(0);
     while (!this.verdicts.tail.drained && !signal.aborted);
     this.ready = !signal.aborted;
     return this.ready;
+  }
+
+  /** Without these, a status and a last trusted window would be weeks old for a while. They are read again in turn. */
+  private async readNewest(): Promise<void> {
+    const { bus, contract } = this.context;
+    const topic = contract.topics.verdicts;
+    const [info] = await bus.describe([topic]);
+    if (!info) return;
+    const wanted = NEWEST_VERDICTS * contract.tables.size;
+    const total = info.partitions.reduce((sum, { start, end }) => sum + end - start, 0);
+    if (total <= 2 * wanted) return;
+    const offsets = info.partitions.map(
+      ({ start, end }) => end - Math.ceil(((end - start) * wanted) / total),
+    );
+    const from = { [topic]: { topicId: info.id, offsets } };
+    const newest = new EventReader(this.context, ['verdict'], { from, sinceMs: this.options.sinceMs });
+    do await this.readEvents(0, newest);
+    while (!newest.tail.drained);
   }
 
   private async step(): Promise<void> {
@@ -127,11 +148,11 @@ export class Watch implements Probes {
     if (this.isWatched && performance.now() - this.stateMs >= STATE_EVERY_MS) await this.readState();
   }
 
-  private async readEvents(waitMs: number): Promise<void> {
-    const verdicts = await this.verdicts.poll(waitMs);
+  private async readEvents(waitMs: number, reader = this.verdicts): Promise<void> {
+    const verdicts = await reader.poll(waitMs);
     // Alerts are read second and added together, so that a CRITICAL window never shows without its incident.
     const alerts = await this.alerts.poll(0);
-    for (const { event } of [...verdicts, ...alerts]) this.board.add(event);
+    for (const { event, json } of [...verdicts, ...alerts]) this.board.add(event, json?.toString());
     this.heardMs = performance.now();
     await yieldTurn();
   }

@@ -7,7 +7,7 @@ import { backtest, check, demo, drill } from '../../src/index.ts';
 import { sales } from '../jobs/history-support.ts';
 import { scratch } from '../jobs/init-support.ts';
 import { readTopic } from '../runtime/support/log.ts';
-import { rowsOf } from '../runtime/support/runner.ts';
+import { msAt, rowsOf } from '../runtime/support/runner.ts';
 import { CHROMIUM, launchBrowser } from '../support/browser.ts';
 import { brokenShop, MARKUP, serving } from './support.ts';
 
@@ -75,6 +75,10 @@ describe.skipIf(!CHROMIUM && !process.env.CI)('in a browser', () => {
     await page.getByRole('img', { name: '6 windows: 2 critical' }).locator('canvas').waitFor();
     await shows(panel(page, 'drift(ref)'), /up to 1\s+50%\s+50%/);
 
+    expect(await page.getByRole('alert').count()).toBe(0);
+    await page.goto(page.url().replace(/at=\d+/, `at=${msAt(9)}`));
+    await shows(page.getByRole('alert'), 'There is no verdict for Mon 4 Mar 2024, 09:00');
+
     await go(page, 'Lineage');
     await shows(page.getByRole('row', { name: 'AFFECTED' }), MARKUP, 'orders: Mon 4 Mar 2024, 02:00–03:00');
     await shows(page.getByRole('row', { name: 'Traffic' }), 'TRUSTED');
@@ -128,12 +132,16 @@ describe.skipIf(!CHROMIUM && !process.env.CI)('in a browser', () => {
       expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(PHONE.viewport.width);
       await go(page, view);
     }
+    await page.getByRole('button', { name: 'Forget the token' }).click();
+    await page.getByLabel('Token').waitFor();
+    await page.goto(`${url}/#token=right`);
+    await strip.waitFor();
     stop.abort();
     await shows(page.getByRole('status'), 'The server has not answered');
   });
 
   it('check, backtest and drill each write one file that needs nothing else', async () => {
-    const column = `${MARKUP}\u0001`;
+    const column = `${MARKUP}\u0001\u202e`;
     const rows = sales(24, 40, (hour) => ({ [column]: hour === 5 ? null : 1 }));
     const files = { sales: scratch().jsonl('sales', rows) };
     const contract = { tables: { sales: { time: 'at', window: '1h', nulls: { [column]: '0%' } } } };
@@ -141,7 +149,7 @@ describe.skipIf(!CHROMIUM && !process.env.CI)('in a browser', () => {
 
     await check({ contract, files, html, junit });
     const page = await open(pathToFileURL(html).href);
-    await shows(page.locator('main'), '1 incident, none still open', MARKUP);
+    await shows(page.locator('main'), '1 incident, none still open', MARKUP, /\\u202e\)/);
     await page.getByRole('link', { name: 'sales', exact: true }).click();
     await page.getByRole('img', { name: '24 windows: 1 critical' }).locator('canvas').waitFor();
     await go(page, 'Tie-out');
@@ -159,7 +167,7 @@ describe.skipIf(!CHROMIUM && !process.env.CI)('in a browser', () => {
       readFileSync(junit, 'utf8'),
     );
     expect(failed).toEqual([
-      [`nulls(${MARKUP}\ufffd)`, expect.stringMatching(/^CRITICAL in 1 of 24 windows/)],
+      [`nulls(${MARKUP}\ufffd\\u202e)`, expect.stringMatching(/^CRITICAL in 1 of 24 windows/)],
     ]);
 
     await go(page, 'Overview');

@@ -1,8 +1,11 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { serve } from '../../src/index.ts';
+import { SILENT } from '../../src/jobs/workspace.ts';
 import { Outbox } from '../../src/runtime/outbox.ts';
+import { Board } from '../../src/web/board.ts';
+import { Watch } from '../../src/web/watch.ts';
 import { msAt } from '../runtime/support/runner.ts';
 import { brokenShop, marksOf, overviewAt, serving, verdictOf } from './support.ts';
 
@@ -48,6 +51,23 @@ describe('serve', () => {
     const { incidents, tables } = await overviewAt(await serving({ ...options, since: '0' }));
     expect(tables[1]).toMatchObject({ status: 'OK', pages: [] });
     expect(incidents).toMatchObject([{ table: 'orders', alerts: [{ check: 'nulls', column: 'note' }] }]);
+  });
+
+  it('reads the newest verdicts of a long history first, and ends with each window once', async () => {
+    const { stage } = await brokenShop();
+    const context = stage.context();
+    const outbox = await Outbox.open(context);
+    for (let hour = 6; hour < 1000; hour++) outbox.publish(verdictOf(hour));
+    await stage.bus.append(outbox.take().writes);
+    const board = new Board(context.contract, 2 ** 24);
+    const added = vi.spyOn(board.archive, 'add');
+    const stop = new AbortController();
+    await new Watch(context, board, { log: SILENT, expectsChecker: false }).follow(stop.signal, () =>
+      stop.abort(),
+    );
+    const ids = added.mock.calls.map(([{ id }]) => id);
+    expect(ids.indexOf('v999')).toBeLessThan(ids.indexOf('v6'));
+    expect(marksOf(board.overview().tables[0])).toBe('000223'.padEnd(1000, '0'));
   });
 
   it('refuses other sites, other host names and bad requests, and changes nothing for them', async () => {

@@ -128,7 +128,7 @@ function noticesOf({ live, tables, clock, omitted }: Scene, lostMs: number | und
   const behind = tables.filter((table) => table.behind !== undefined).map(({ name }) => name);
   return [
     live?.ready === false &&
-      'The history is still being read, so charts and last trusted windows are not up to date.',
+      'The history is still being read, so earlier windows are missing from the charts, the tie-out and the last trusted windows.',
     live?.checkers === 0 && 'No checker is running, so no new window is being judged. Start "sentinel run".',
     behind.length > 0 &&
       `The checker is behind on ${behind.join(', ')}. This says nothing of the feeds themselves.`,

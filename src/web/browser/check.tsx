@@ -3,7 +3,6 @@
 import { percent } from '../../core/checks/wording.ts';
 import type { BucketChart, CheckResult } from '../../core/events.ts';
 import type { Period } from '../model.ts';
-import { checkTitle } from '../wording.ts';
 import { valueText } from './format.ts';
 import { Badge, Fact, Grid } from './parts.tsx';
 import { ValueChart } from './value-chart.tsx';
@@ -16,6 +15,7 @@ export interface Sighting {
 }
 
 interface Props {
+  title: string;
   result: CheckResult;
   history: readonly Sighting[];
   stretch: Period | undefined;
@@ -23,16 +23,16 @@ interface Props {
   choose(atMs: number): void;
 }
 
-export function CheckPanel({ result, history, stretch, atMs, choose }: Props) {
+export function CheckPanel({ title, result, history, stretch, atMs, choose }: Props) {
   const { check, outcome, reason, value, reference, bands, buckets, warmup, severity, segments } = result;
   const text = (number: number | null): string => valueText(check, number);
   const outside = ([low, high]: number[]): string =>
     low === 0 ? `> ${text(high)}` : `< ${text(low)}, > ${text(high)}`;
   const isFlat = history.every((each) => !each.result.value && !each.result.bands);
   return (
-    <section class="panel check" aria-label={checkTitle(result)}>
+    <section class="panel check" aria-label={title}>
       <header>
-        <h3>{checkTitle(result)}</h3>
+        <h3>{title}</h3>
         <Badge level={outcome}>{severity === 'S0' && outcome === 'warn' ? 'NOTED (S0)' : undefined}</Badge>
       </header>
       <p class="said">

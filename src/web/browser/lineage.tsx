@@ -8,8 +8,9 @@ import { useScene } from './scene.ts';
 
 const LISTED = 50;
 
-export function Trusted({ table: { name, trusted } }: { table: TableView }) {
+export function Trusted({ table: { name, trusted, static: isStatic } }: { table: TableView }) {
   const { clock } = useScene();
+  if (isStatic) return <>none, as it is judged whole</>;
   if (!trusted) return <>no window that is kept</>;
   return (
     <TableLink table={name} at={trusted.startMs}>

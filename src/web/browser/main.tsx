@@ -10,4 +10,6 @@ import { App } from './app.tsx';
 import { takeTokenFromAddress } from './source.ts';
 
 takeTokenFromAddress();
+// A link that is pasted into an open page does not load it again.
+addEventListener('hashchange', () => takeTokenFromAddress() && location.reload());
 render(<App />, document.getElementById('app') ?? document.body);

@@ -15,7 +15,7 @@ const SHAPES: Record<string, string> = {
   quarantined: 'M2 1h3v10H2ZM7 1h3v10H7Z',
   unknown: 'M6 1a5 5 0 1 0 0 10A5 5 0 0 0 6 1Zm0 1.5a3.5 3.5 0 1 1 0 7 3.5 3.5 0 0 1 0-7Z',
 };
-/** Shorter words of a command are not broken at their hyphens. */
+/** Shorter words are not broken, in a command even at their hyphens. */
 const LONGEST_WORD = 28;
 const TONES: Record<string, string> = { halted: 'critical', resolved: 'ok', unjudged: 'unknown' };
 
@@ -129,7 +129,7 @@ export function Grid({
           <tr key={line}>
             {columns.map((title, at) => (
               <td key={title} class={classes[at]} data-label={title}>
-                <span>{text(row[at])}</span>
+                <span class={hasLongWord(row[at]) ? 'long' : undefined}>{text(row[at])}</span>
               </td>
             ))}
           </tr>
@@ -137,6 +137,10 @@ export function Grid({
       </tbody>
     </table>
   );
+}
+
+function hasLongWord(cell: ComponentChildren): boolean {
+  return typeof cell === 'string' && cell.split(' ').some((word) => word.length >= LONGEST_WORD);
 }
 
 /** The first `step` items, and a button for more. */

@@ -1,6 +1,7 @@
 /** Where the data comes from: the report's own file, or the server. */
 import { useCallback, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Verdict } from '../../core/events.ts';
+import { spellOutBidi } from '../bidi.ts';
 import type { Decision, DecisionOutcome, Embedded, Overview, PageView } from '../model.ts';
 
 const POLL_MS = 2000;
@@ -8,8 +9,12 @@ const PATIENCE_MS = 10_000;
 const CACHED_PAGES = 500;
 const TOKEN_KEY = 'sentinel-token';
 
-const embedded: Embedded | null = JSON.parse(document.getElementById('data')?.textContent ?? 'null');
+const embedded: Embedded | null = parse(document.getElementById('data')?.textContent ?? 'null');
 const pages = new Map<string, { version: string; verdicts: Verdict[] }>();
+
+function parse<Value>(json: string): Value {
+  return JSON.parse(spellOutBidi(json, '\\\\'));
+}
 
 export function hasToken(): boolean {
   return !embedded && localStorage.getItem(TOKEN_KEY) !== null;
@@ -21,11 +26,12 @@ export function setToken(token: string | null): void {
 }
 
 /** A link may end in #token=..., which browsers do not send. It is taken out of the address and the history. */
-export function takeTokenFromAddress(): void {
+export function takeTokenFromAddress(): boolean {
   const [, token] = /^#token=(.+)/.exec(location.hash) ?? [];
-  if (!token || embedded) return;
+  if (!token || embedded) return false;
   setToken(token);
   history.replaceState(null, '', location.pathname);
+  return true;
 }
 
 /** Paths are relative, so that a proxy may serve the dashboard below a prefix. */
@@ -62,7 +68,7 @@ export function useOverview(): Feed & { refresh(): Promise<void> } {
       const response = await request('api/overview', { headers, signal: AbortSignal.timeout(PATIENCE_MS) });
       if (response.status === 304) return setFeed((now) => (now.lostMs ? { overview: now.overview } : now));
       const overview: Overview | undefined =
-        response.status === 401 ? undefined : JSON.parse(await textOf(response));
+        response.status === 401 ? undefined : parse(await textOf(response));
       tag.current = response.headers.get('etag') ?? '';
       setFeed({ overview, locked: !overview });
     } catch {
@@ -92,7 +98,7 @@ export async function verdictsOf(table: string, { key, version }: PageView): Pro
   const text = embedded
     ? await unpack(embedded.pages[name])
     : await textOf(await request(`api/page?${new URLSearchParams({ table, key })}`));
-  const verdicts: Verdict[] = text.split('\n').map((line) => JSON.parse(line));
+  const verdicts: Verdict[] = text.split('\n').map((line) => parse(line));
   if (pages.size >= CACHED_PAGES) pages.clear();
   pages.set(name, { version, verdicts });
   return verdicts;

@@ -4,16 +4,17 @@ import { counted } from '../../core/checks/wording.ts';
 import type { CheckResult, Verdict } from '../../core/events.ts';
 import type { PageView, Period, TableView } from '../model.ts';
 import { endOf } from '../strips.ts';
-import { checkTitle } from '../wording.ts';
+import { distinctTitles } from '../wording.ts';
 import { CheckPanel, type Sighting } from './check.tsx';
 import { FeverChart } from './fever.tsx';
 import { IncidentList } from './incidents.tsx';
-import { Badge, Fact, Offsets, Panel, useFirst } from './parts.tsx';
+import { Badge, Fact, Icon, Offsets, Panel, useFirst } from './parts.tsx';
 import { linkTo, type Place, stretchOf } from './place.ts';
 import { useScene } from './scene.ts';
 import { verdictsOf } from './source.ts';
 
 const MOST_PAGES = 400;
+const RETRY_MS = 2000;
 const SHOWN_CHECKS = 12;
 const URGENCY = ['critical', 'warn'];
 
@@ -23,7 +24,7 @@ export function TableDetail({ place }: { place: Place }) {
 }
 
 function Detail({ table, place }: { table: TableView; place: Place }) {
-  const { incidents } = useScene();
+  const { incidents, clock } = useScene();
   const stretch = stretchOf([table], place, 'readable');
   const pages = table.pages.filter(
     ({ strips }) => !stretch || strips.some((strip) => overlaps({ ...strip, endMs: endOf(strip) }, stretch)),
@@ -37,11 +38,16 @@ function Detail({ table, place }: { table: TableView; place: Place }) {
     [verdicts, startMs, endMs],
   );
   const sightings = useMemo(() => sightingsOf(within), [within]);
-  const chosen = within.findLast((each) => Date.parse(each.start) <= (place.at ?? Infinity));
+  const chosen = within.findLast((each) => Date.parse(each.start) <= (place.at ?? Infinity)) ?? within[0];
+  const asked = table.static ? undefined : place.at;
+  const isAbsent = asked !== undefined && !hasWindowAt(table, asked);
   const at = chosen ? within.indexOf(chosen) : -1;
   const rank = ({ outcome }: CheckResult): number =>
     URGENCY.includes(outcome) ? URGENCY.indexOf(outcome) : URGENCY.length;
-  const [checks, more] = useFirst(chosen?.checks.toSorted((a, b) => rank(a) - rank(b)) ?? [], SHOWN_CHECKS);
+  const [checks, more] = useFirst(
+    [...distinctTitles(chosen?.checks ?? [])].sort(([a], [b]) => rank(a) - rank(b)),
+    SHOWN_CHECKS,
+  );
   const own = incidents.filter((incident) => incident.table === table.name);
   const linkAt = (atMs: number): string =>
     linkTo({
@@ -73,6 +79,14 @@ function Detail({ table, place }: { table: TableView; place: Place }) {
       {pages.length > MOST_PAGES && (
         <p class="muted">The charts show {counted(within.length, 'window')} around the chosen one.</p>
       )}
+      {isAbsent && table.pages.length > 0 && (
+        <div class="notices" role="alert">
+          <p>
+            <Icon level="warn" /> There is no verdict for {clock.moment(asked)}: that window is not judged
+            yet, or is no longer kept. Another is shown.
+          </p>
+        </div>
+      )}
       {table.pages.length === 0 && (
         <p class="muted">
           {table.status
@@ -85,9 +99,10 @@ function Detail({ table, place }: { table: TableView; place: Place }) {
       )}
       <div class="checks">
         {chosen &&
-          keyed(checks, chosen).map(([key, result]) => (
+          checks.map(([result, key]) => (
             <CheckPanel
               key={key}
+              title={key}
               result={result}
               history={sightings.get(key) ?? []}
               stretch={stretch}
@@ -166,16 +181,25 @@ function useVerdicts(table: string, pages: readonly PageView[]): { verdicts: Ver
   useLayoutEffect(() => {
     let isWanted = true;
     const asked: PageView[] = JSON.parse(wanted);
-    Promise.all(asked.map((page) => verdictsOf(table, page))).then(
-      (all) => isWanted && setLoaded({ verdicts: all.flat().sort((a, b) => (a.start < b.start ? -1 : 1)) }),
-      ({ message }: Error) =>
-        isWanted && setLoaded({ verdicts: [], error: `Cannot load the verdicts: ${message}` }),
-    );
+    const load = (): unknown =>
+      isWanted &&
+      Promise.all(asked.map((page) => verdictsOf(table, page))).then(
+        (all) => isWanted && setLoaded({ verdicts: all.flat().sort((a, b) => (a.start < b.start ? -1 : 1)) }),
+        ({ message }: Error) => {
+          if (isWanted) setLoaded({ verdicts: [], error: `Cannot load the verdicts: ${message}` });
+          setTimeout(load, RETRY_MS);
+        },
+      );
+    load();
     return () => {
       isWanted = false;
     };
   }, [table, wanted]);
   return loaded;
+}
+
+function hasWindowAt({ pages }: TableView, atMs: number): boolean {
+  return pages.some(({ strips }) => strips.some((strip) => strip.startMs <= atMs && atMs < endOf(strip)));
 }
 
 function periodOf({ start, end }: Verdict): Period {
@@ -186,23 +210,11 @@ function overlaps(a: Period, b: Period): boolean {
   return a.startMs < b.endMs && a.endMs > b.startMs;
 }
 
-/** Two checks of one kind on one column are told apart by their order in the verdict. */
-function keyed(results: readonly CheckResult[], { checks }: Verdict): [string, CheckResult][] {
-  const seen = new Map<string, number>();
-  const keys = new Map<CheckResult, string>();
-  for (const result of checks) {
-    const name = checkTitle(result);
-    seen.set(name, (seen.get(name) ?? 0) + 1);
-    keys.set(result, `${name} ${seen.get(name)}`);
-  }
-  return results.map((result) => [keys.get(result) ?? '', result]);
-}
-
 function sightingsOf(verdicts: readonly Verdict[]): Map<string, Sighting[]> {
   const all = new Map<string, Sighting[]>();
   for (const verdict of verdicts) {
     const period = periodOf(verdict);
-    for (const [key, result] of keyed(verdict.checks, verdict)) {
+    for (const [result, key] of distinctTitles(verdict.checks)) {
       const history = all.get(key) ?? [];
       history.push({ period, result });
       all.set(key, history);
