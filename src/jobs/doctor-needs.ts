@@ -85,7 +85,7 @@ function needsOf(contract: Contract): Record<Use, Grant[]> {
   const { verdicts, alert, quarantine, notices, schemas } = contract.topics;
   const events = [verdicts, alert, quarantine, notices];
   const { heartbeats, pager, silences } = onCallTopics(contract);
-  const digest = topics([verdicts, ...kept('state', tables), ...kept('gate', gated)], 'Read');
+  const digest = topics([verdicts, notices, ...kept('state', tables), ...kept('gate', gated)], 'Read');
   const commands = [commandTopic(contract)];
   const parents = tables.filter((table) => table.asParent);
   const history = [...kept('journal', windowed), ...kept('keys', parents)];
@@ -123,7 +123,13 @@ function needsOf(contract: Contract): Record<Use, Grant[]> {
     replay,
     backtest: readRows,
     drill: readRows,
-    mesh: [...readRows, ...topics([contract.topics.verdicts], 'Read')],
+    mesh: [
+      ...readRows,
+      ...eventSchemas,
+      ...topics(events, 'Describe'),
+      ...topics([verdicts], 'Read'),
+      ...topics([notices], 'Write'),
+    ],
     status: [
       ...topics(inputs(tables), 'Describe'),
       ...topics([...inputs(gated), ...kept('state', tables), ...kept('gate', gated)], 'Read'),

@@ -43,7 +43,9 @@ export function certify(options: CertifyOptions): Promise<CertifyResult> {
     }
 
     const result: CertifyResult = { certificates: [], changes: [] };
-    let latest = (await memory?.before<Certified>('orders', periods[0].name))?.at(-1);
+    // A holdout that is not cut into periods keeps its name as it grows, so it follows whatever ran last.
+    const isCut = (options.every ?? options.periods) !== undefined;
+    let latest = (await memory?.before<Certified>('orders', isCut ? periods[0].name : undefined))?.at(-1);
     let scores: Score[] = [];
     for await (const score of scorer.stream(periods.flatMap(({ game }) => coalitions.map(game)))) {
       if (scores.push(score) < coalitions.length) continue;
@@ -61,15 +63,41 @@ export function certify(options: CertifyOptions): Promise<CertifyResult> {
       [latest, scores] = [certificate, []];
     }
 
-    const orders = result.certificates.map(({ period, order, minimalFailureSet }) => ({
-      period,
-      order,
-      minimalFailureSet,
-    }));
-    await memory?.add('orders', orders);
-    await writeBack(setup, options, result.certificates[periods.length - 1]);
+    // A broker that is down must not keep the certificate from the graph, nor a catalogue the notice from its topic.
+    const ends = await Promise.allSettled([
+      remember(setup, options, result, isCut),
+      writeBack(setup, options, result.certificates[periods.length - 1]),
+    ]);
+    for (const end of ends) if (end.status === 'rejected') throw end.reason;
     return result;
   });
+}
+
+/** Orders are kept only once their changes are published, so that the next run finds again what could not be. */
+async function remember(
+  { contract, graph, memory }: Setup,
+  options: MeshOptions,
+  { certificates, changes }: CertifyResult,
+  isCut: boolean,
+): Promise<void> {
+  const kept = (isCut && (await memory?.before<Certified>('orders'))) || [];
+  const news = changes.filter(({ period, from, to }) => {
+    const at = kept.findIndex((each) => each.period === period);
+    return kept[at]?.order !== to || kept[at - 1]?.order !== from;
+  });
+  if (contract && graph && news.length > 0) {
+    const { announce } = await import('./mesh-notices.ts');
+    const named = news.map((change) => ({ ...change, period: isCut ? change.period : undefined }));
+    await announce(contract, named, certificates[0].at, options);
+  }
+  await memory?.add(
+    'orders',
+    certificates.map(({ period, order, minimalFailureSet }) => ({
+      period: isCut ? period : undefined,
+      order,
+      minimalFailureSet,
+    })),
+  );
 }
 
 async function gamesOf(

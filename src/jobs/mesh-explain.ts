@@ -53,11 +53,11 @@ export function explain(options: ExplainOptions): Promise<Explanation> {
 
     // Only named periods make a series: running twice in one window must not count as two.
     const isSeries = impacts.length > 0 && (options.every ?? options.periods) !== undefined;
-    const kept = isSeries ? await memory?.before<Impact>('impacts', impacts[0].period) : undefined;
-    const series = [
-      ...(options.impacts ?? kept?.map(({ impact }) => impact) ?? []),
-      ...impacts.map(({ impact }) => impact),
-    ];
+    const kept = (await memory?.before<Impact>('impacts', isSeries ? impacts[0].period : undefined)) ?? [];
+    const [earlier, own] = [kept, impacts].map((list) => list.map(({ impact }) => impact));
+    // Nor may one look at a model that is still hurt take back what its series recommends.
+    const stands = !isSeries && !options.impacts && kept.length > 0 && diagnosis.culprits.length > 0;
+    const series = stands ? earlier : [...(options.impacts ?? (isSeries ? earlier : [])), ...own];
     const minImpact =
       options.minImpact ?? Math.max(LEAST_IMPACT * Math.abs(diagnosis.baseline ?? 0), options.floor ?? 0);
     const retrain = decideRetrain(series, { lasts: options.lasts, minImpact });

@@ -22,6 +22,8 @@ import {
 const NAME = 'The command';
 /** How long it may take to leave once it has said all it will. */
 const PARTING_MS = 1000;
+/** One that has answered everything may still be saving its own files. */
+const TIDYING_MS = 5000;
 const KEPT_ERROR_CHARACTERS = 1000;
 
 export function commandModel(command: string, patience: Patience): Model {
@@ -31,8 +33,7 @@ export function commandModel(command: string, patience: Patience): Model {
 
 async function* converse(command: string, requests: readonly Request[], { timeoutMs, signal }: Patience) {
   signal?.throwIfAborted();
-  // In a group of its own, so that the shell's children can be ended with it.
-  const child = spawn(command, { shell: true, detached: process.platform !== 'win32' });
+  const child = start(command);
   const stop = (): void => end(child);
   process.once('exit', stop);
   signal?.addEventListener('abort', stop);
@@ -63,7 +64,7 @@ async function* converse(command: string, requests: readonly Request[], { timeou
       const progress = `after ${answered} of ${requests.length} answers`;
       if (line === LATE) {
         const advice =
-          'It must print one line for each line that it reads, and flush it. Raise --timeout if it is only slow.';
+          'It must print one line for each line that it reads, and flush it. Raise --timeout if it is only slow, or answers all at the end.';
         throw failure(
           `timed out: no answer to ${about} in ${formatDuration(timeoutMs)}, ${progress}. ${advice}`,
         );
@@ -82,12 +83,19 @@ async function* converse(command: string, requests: readonly Request[], { timeou
         );
       yield parseAnswer(line.value);
     }
-    await within(PARTING_MS, ended);
+    await within(Math.min(timeoutMs, TIDYING_MS), ended);
   } finally {
     process.off('exit', stop);
     signal?.removeEventListener('abort', stop);
     stop();
   }
+}
+
+function start(command: string): ChildProcessWithoutNullStreams {
+  if (process.platform === 'win32') return spawn(command, { shell: true });
+  // Node's pipes are sockets, which cannot be opened as /dev/stdin. `cat` gives the command a real one.
+  // In a group of its own, so that the shell's children can be ended with it.
+  return spawn('/bin/sh', ['-c', 'cat | /bin/sh -c "$0"', command], { detached: true });
 }
 
 function end(child: ChildProcessWithoutNullStreams): void {

@@ -10,16 +10,21 @@ const KEPT_PERIODS = 1000;
 
 type Series = 'orders' | 'impacts';
 
+/** Periods that are named by their dates take their place in time, whenever they are run. */
+const isDate = (period = ''): boolean => /^\d{4}-\d\d(-|$)/.test(period);
+const isLater = (a = '', b = ''): boolean => isDate(a) && isDate(b) && a > b;
+
 export class Memory {
   constructor(
     private readonly folder: string,
     private readonly model: string,
   ) {}
 
-  /** The entries that came before this period. */
+  /** The entries that came before this period. With none, all of them. */
   async before<Entry extends { period?: string }>(series: Series, period?: string): Promise<Entry[]> {
     const entries = (await read<Entry[]>(this.pathOf(series))) ?? [];
-    const place = period === undefined ? -1 : entries.findIndex((entry) => entry.period === period);
+    if (period === undefined) return entries;
+    const place = entries.findIndex((entry) => entry.period === period || isLater(entry.period, period));
     return place < 0 ? entries : entries.slice(0, place);
   }
 
@@ -29,7 +34,9 @@ export class Memory {
     const entries = new Map(((await read<Entry[]>(path)) ?? []).map((entry) => [entry.period, entry]));
     entries.delete(undefined);
     for (const entry of added) entries.set(entry.period, entry);
-    await write(path, JSON.stringify([...entries.values()].slice(-KEPT_PERIODS)));
+    const all = [...entries.values()];
+    if (all.every(({ period }) => isDate(period))) all.sort((a, b) => (isLater(a.period, b.period) ? 1 : -1));
+    await write(path, JSON.stringify(all.slice(-KEPT_PERIODS)));
   }
 
   async document(explanation: Explanation): Promise<RootCauseDocument> {

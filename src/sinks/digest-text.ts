@@ -10,11 +10,12 @@ export interface DigestSection {
   readonly lines: readonly string[];
 }
 
-export function digestTitle({ name, quarantines, warnings, unknown }: Digest): string {
+export function digestTitle({ name, quarantines, warnings, unknown, orderChanges }: Digest): string {
   const parts = [
     counted(quarantines.length, 'open quarantine'),
     counted(warnings.length, 'warning'),
     counted(unknown.length, 'unknown check'),
+    ...(orderChanges.length > 0 ? [counted(orderChanges.length, 'order change')] : []),
   ];
   return `Digest for ${name}: ${parts.join(', ')}`;
 }
@@ -44,6 +45,7 @@ export function digestSections(digest: Digest, mostLines = Infinity): DigestSect
   const sections: [string, string[]][] = [
     ['Open quarantines', digest.quarantines.flatMap(quarantine)],
     ['Flagged reports and models', digest.flagged.map((each) => flagText(each, time))],
+    ['Changes of interaction order', digest.orderChanges.map(({ table, message }) => `${table}: ${message}`)],
     ['Warnings', digest.warnings.map(finding)],
     ['Checks that are unknown', digest.unknown.map(finding)],
     ['Covered', covered],

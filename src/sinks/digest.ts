@@ -2,6 +2,7 @@
 import type { Table } from '../core/contract/table.ts';
 import type { CheckResult, Verdict } from '../core/events.ts';
 import { type Flagged, flaggedBy, type Period } from '../core/lineage/impact.ts';
+import { ORDER_CHANGE } from '../core/mesh/notice.ts';
 import { severityOf } from '../core/policy/severity.ts';
 import { iso } from '../core/time/duration.ts';
 import { localTime } from '../core/time/grid.ts';
@@ -42,6 +43,8 @@ export interface Digest {
   quarantines: DigestQuarantine[];
   /** The reports and models that are made from a quarantined table. */
   flagged: Flagged[];
+  /** From `mesh certify`. `table` is the model. */
+  orderChanges: (Entry & { message: string })[];
   warnings: DigestFinding[];
   /** As of each table's last verdict. */
   unknown: DigestFinding[];
@@ -81,6 +84,7 @@ export async function buildDigest(context: Context, { fromMs, toMs, command }: D
         incidents.length > 0 ? [{ name: table, lastTrusted }] : [],
       ),
     ),
+    orderChanges: await orderChangesIn(context, fromMs, toMs),
     warnings: all.flatMap(({ warnings }) => [...warnings.values()]).sort((a, b) => b.windows - a.windows),
     unknown: all.flatMap(({ unknown }) => [...unknown.values()]),
     command,
@@ -101,6 +105,7 @@ export function narrowDigest(digest: Digest, keep: (entry: Entry) => boolean): D
           (owner !== null && keep({ table, owner })),
       ),
     ),
+    orderChanges: digest.orderChanges.filter(keep),
     warnings: warnings.filter(keep),
     unknown: unknown.filter(keep),
   };
@@ -149,6 +154,23 @@ class TableTally {
     }
     this.unknown = unknown;
   }
+}
+
+async function orderChangesIn(
+  context: Context,
+  fromMs: number,
+  toMs: number,
+): Promise<Digest['orderChanges']> {
+  const { nodes } = context.contract.lineage;
+  const changes = new Map<string, Digest['orderChanges'][number]>();
+  for await (const { event, writtenMs } of new EventReader(context, ['notice'], {
+    sinceMs: fromMs,
+  }).toEnd()) {
+    const { id, code, table, message } = event;
+    if (code === ORDER_CHANGE && writtenMs <= toMs)
+      changes.set(id, { table, owner: nodes.get(table)?.owner ?? null, message });
+  }
+  return [...changes.values()];
 }
 
 async function quarantineOf({ bus, contract }: Context, table: Table): Promise<DigestQuarantine[]> {

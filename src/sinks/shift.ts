@@ -184,8 +184,10 @@ export class Shift {
     const last = sent.get('last');
     const { day, isToday } = digestDay(zone, digestAtMs, toMs);
     if (!isToday || day <= (last?.day ?? -Infinity)) return;
-    const tables = [...contract.tables.values()].map(({ name, owner }) => ({ table: name, owner }));
-    const readers = this.lanes.filter(({ sink }) => tables.some((table) => sink.takes(table, 'S1')));
+    const subjects = [...contract.tables.values(), ...contract.lineage.nodes.values()].map(
+      ({ name, owner = null }) => ({ table: name, owner }),
+    );
+    const readers = this.lanes.filter(({ sink }) => subjects.some((each) => sink.takes(each, 'S1')));
     if (readers.length === 0) return;
     const fromMs = last ? last.toMs + 1 : toMs - DAY_MS;
     const command = this.duty.command('digest', '--since', iso(fromMs));
@@ -193,6 +195,8 @@ export class Shift {
     const id = `${contract.name}/digest/${iso(day * DAY_MS).slice(0, 10)}`;
     for (const lane of readers) {
       const digest = narrowDigest(whole, (entry) => lane.sink.takes(entry, 'S1'));
+      // Whoever owns only reports or models hears only on the days that concern them.
+      if (digest.tables.length + digest.flagged.length + digest.orderChanges.length === 0) continue;
       lane.add({ kind: 'digest', id, queuedMs: toMs, digest });
     }
     sent.set('last', { day, toMs });

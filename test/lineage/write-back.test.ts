@@ -90,6 +90,24 @@ describe('a result on its model', () => {
     expect(hub.get(CHURN, 'editableMlModelProperties')).toEqual({});
   });
 
+  it('leaves no old copy of an ingested description, and keeps an edit of the copy', async () => {
+    const { hub, contract } = await withModels();
+    const edited = () => hub.get(CHURN, 'editableMlModelProperties');
+    const step = (description, culprits) => {
+      hub.set(CHURN, 'mlModelProperties', { description });
+      return record(contract, 'churn', explanation(culprits));
+    };
+    await step('First.', ['a']);
+    await step('Second.', ['a']);
+    expect(edited().description).toMatch(/At risk.*\n\nSecond.$/);
+    await step('Third.', []);
+    expect(edited()).toEqual({});
+    await step('Third.', ['a']);
+    edited().description += ' Mine.';
+    await step('Fourth.', []);
+    expect(edited()).toEqual({ description: 'Third. Mine.' });
+  });
+
   it('fails if the asset is not there, or a write cannot be read back', async () => {
     const { hub, contract } = await withModels({ timeout: '1s' });
     await expect(record(contract, 'orders', certificate(1, ['a']))).rejects.toThrow('DataHub has no model');

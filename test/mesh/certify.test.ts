@@ -29,6 +29,38 @@ describe('the order', () => {
     expect(await one({ feeds, score, floor: 0.2 })).toMatchObject({ order: 0, minimalFailureSet: [] });
   });
 
+  it('breaks a tie by the order of the feeds, whatever rounding says', async () => {
+    for (let step = 1; step < 20; step++) {
+      const tied = losing({ 'b+c': 0.1, 'a+d': 0.1, 'c+d': -0.1, a: step / 97, c: step / 31 });
+      expect((await one({ feeds, score: tied, floor: 0.05 })).minimalFailureSet).toEqual(['a', 'd']);
+    }
+  });
+
+  it('compares a period that is run late with the one before it in time', async () => {
+    const costs = {
+      '2024-01': { a: 0.1 },
+      '2024-02': { a: 0.1 },
+      '2024-03': { 'a+b': 0.1 },
+      '2024-04': { 'a+b': 0.1 },
+    };
+    const options = {
+      feeds,
+      model: 'm',
+      folder: folder(),
+      score: (asked) => losing(costs[asked.period])(asked),
+    };
+    const changes = async (...periods) => (await certify({ ...options, periods })).changes;
+    expect(await changes('2024-01', '2024-03')).toHaveLength(1);
+    expect([await changes('2024-02'), await changes('2024-04')]).toEqual([[], []]);
+  });
+
+  it('is compared with the last run when the holdout is not cut into periods', async () => {
+    const { files, options } = shops();
+    await certify({ ...options, files, predict: (rows) => rows.map(() => 1) });
+    expect((await certify({ ...options, files })).changes).toMatchObject([{ from: 0, to: 2 }]);
+    expect((await certify({ ...options, files })).changes).toEqual([]);
+  });
+
   it('has a floor that grows with the size of the set', async () => {
     const { floors, order } = await one({ feeds, score, noise: 0.002 });
     expect(floors).toEqual(floors.toSorted((a, b) => a - b));

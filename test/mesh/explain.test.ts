@@ -168,4 +168,6 @@ it('recommends retraining once the impact has lasted, counting each period once'
   for (const periods of ['1234', '5', '6', '6', '7'])
     decisions.push((await explain({ ...options, periods: [...periods] })).retrainRecommended);
   expect(decisions).toEqual([false, false, false, false, true]);
+  const look = async (costs) => (await explain({ ...options, score: losing(costs) })).retrainRecommended;
+  expect([await look({ a: 0.1 }), await look({})]).toEqual([true, false]);
 });

@@ -35,6 +35,13 @@ describe('a command', () => {
     expect([asked.length, new Set(asked).size, asked[3]]).toEqual([8, 8, '{"degraded":["a","b"]}']);
   });
 
+  it('may open its input as a file, and save its own after its last answer', async () => {
+    const saved = join(folder(), 'saved');
+    const score = `cat /dev/stdin | ${AWK}; exec >&-; sleep 1.2; echo done > ${saved} # a comment`;
+    expect((await certify({ feeds, score })).certificates).toMatchObject([PAIR]);
+    expect(readFileSync(saved, 'utf8')).toBe('done\n');
+  });
+
   it.each([
     ['dies', 'read x; echo 1; echo no memory >&2; exit 3', /status 3 after 1 of 8 answers.*\n.*\nno memory/],
     ['is missing', 'no-such-scorer', /status 127.*\n.*\n.*not found/],

@@ -62,3 +62,10 @@ export function shops(spoil = (row) => row) {
     options: { contract, folder: join(home, '.sentinel'), model: 'sizer', label: 'large', predict },
   };
 }
+
+/** Order 1 in May, and 2 in June. */
+export const RISING = {
+  feeds: ['ledger', 'orders'],
+  periods: ['may', 'june'],
+  score: (asked) => losing(asked.period === 'may' ? { orders: 0.1 } : { 'orders+ledger': 0.1 })(asked),
+};

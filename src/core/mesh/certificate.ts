@@ -40,7 +40,7 @@ export function certificateOf(
   for (const list of [counted, hidden])
     list.sort((a, b) => b.feeds.length - a.feeds.length || Math.abs(b.value) - Math.abs(a.value));
 
-  const minimalFailureSet = counted[0]?.feeds ?? [];
+  const minimalFailureSet = strongestOf(counted, feeds, largest);
   const order = minimalFailureSet.length;
   return {
     feeds: [...feeds],
@@ -60,6 +60,19 @@ export function certificateOf(
     scored: scores.length,
     caveats: floorSource === 'rounding' ? [EXACT_SCORES] : [],
   };
+}
+
+/** Of sets that differ by rounding alone, the one whose feeds were listed first. */
+function strongestOf(sorted: readonly Dividend[], feeds: readonly string[], largest: number): string[] {
+  if (sorted.length === 0) return [];
+  const size = sorted[0].feeds.length;
+  const least = Math.abs(sorted[0].value) - dustOf(2 ** size, largest);
+  let tied = sorted.filter((each) => each.feeds.length === size && Math.abs(each.value) >= least);
+  for (const feed of feeds) {
+    const having = tied.filter((each) => each.feeds.includes(feed));
+    if (having.length > 0) tied = having;
+  }
+  return tied[0].feeds;
 }
 
 export type Certified = Pick<Certificate, 'period' | 'order' | 'minimalFailureSet'>;

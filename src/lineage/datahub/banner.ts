@@ -1,4 +1,5 @@
 /** The at-risk banner: the first paragraph of an asset's description, ahead of what people wrote. */
+import { stableId } from '../store.ts';
 import type { DataHub } from './client.ts';
 import { typeOf } from './urns.ts';
 
@@ -28,17 +29,24 @@ export async function setBanner(hub: DataHub, urn: string, text: string | undefi
   const ingested = (await hub.read<Described>(urn, ingestedAspect))?.description;
   const stored = await hub.read<Described>(urn, aspect);
   const before = stored?.description ?? '';
-  const theirs = before.replace(BANNER, '');
-  if (!text && theirs === before) return;
+  const below = before.replace(BANNER, '');
+  if (!text && below === before) return;
+  const theirs = before.includes(markOf(below)) ? '' : below;
+  const mark = !theirs && ingested ? markOf(ingested) : '';
   // An edited description hides the ingested one, so that is repeated under the banner while it is up.
   const description = text
-    ? [`${START} ${plain(text)}`, theirs || ingested].filter(Boolean).join('\n\n')
+    ? [`${START} ${plain(text)}${mark}`, theirs || ingested].filter(Boolean).join('\n\n')
     : (theirs !== ingested && theirs) || undefined;
   if (description === before) return;
   await hub.write(
     { urn, aspect, value: { ...stored, description } },
     (now) => (now as Described | undefined)?.description === description,
   );
+}
+
+/** Tells our copy of an ingested description from what a person wrote, even after ingestion has changed it. */
+function markOf(copy: string): string {
+  return ` <!-- copy ${stableId(copy).slice(0, 8)} -->`;
 }
 
 /** One line of Markdown that forms no link, image or tag. */
