@@ -9,7 +9,7 @@ import type { BusOptions, ContractOptions } from './workspace.ts';
 export interface DigestOptions extends ContractOptions, BusOptions {
   /** Covers the verdicts written since this time, or within this duration. Default 24h. */
   readonly since?: string;
-  /** Only this owner's tables. */
+  /** Only this owner's tables, reports and models. */
   readonly owner?: string;
 }
 
@@ -24,7 +24,11 @@ export function digest(options: DigestOptions): Promise<Digest> {
     if (!(fromMs <= toMs)) {
       throw new SentinelError('usage', `--since takes a duration such as 3d or a past time, not "${since}".`);
     }
-    const owners = [...new Set([...contract.tables.values()].flatMap((table) => table.owner ?? []))];
+    const owners = [
+      ...new Set(
+        [...contract.tables.values(), ...contract.lineage.nodes.values()].flatMap((each) => each.owner ?? []),
+      ),
+    ];
     if (owner !== undefined && !owners.includes(owner)) {
       throw new SentinelError('usage', `No table has the owner "${owner}". ${suggest(owner, owners)}`.trim());
     }

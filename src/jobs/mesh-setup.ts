@@ -36,7 +36,8 @@ export async function setUp(options: MeshOptions, mostFeeds: number): Promise<Se
   const { signal, onProgress, log } = options;
   const folder = folderOf(options);
   const contract = await contractOf(options);
-  const graph = contract && options.contract ? await loadLineage(contract, { folder, log }) : undefined;
+  const graph =
+    contract && options.contract ? await loadLineage(contract, { folder, log, signal }) : undefined;
   const model = graph && options.model !== undefined ? nodeOf(graph, options.model).name : options.model;
   const feeds =
     options.feeds ?? (graph && model !== undefined ? feedsOf(graph, model, options.deep) : undefined);
@@ -89,5 +90,10 @@ export async function writeBack(
   result: Certificate | Explanation,
 ): Promise<void> {
   if (contract && graph && model !== undefined)
-    await recordOnNode(contract, { ...result, model }, { folder: folderOf(options), log: options.log });
+    await recordOnNode(
+      contract,
+      { ...result, model },
+      { folder: folderOf(options), log: options.log, signal: options.signal },
+      graph,
+    );
 }

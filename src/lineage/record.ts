@@ -1,5 +1,6 @@
 /** Writes a certificate or an explanation onto its node. */
 import type { Contract } from '../core/contract/contract.ts';
+import type { Lineage } from '../core/lineage/graph.ts';
 import { nodeOf } from '../core/lineage/names.ts';
 import type { Certificate, Explanation } from '../core/mesh/results.ts';
 import { DataHub } from './datahub/client.ts';
@@ -22,8 +23,13 @@ export function resultsIn(contract: Contract, { folder }: Place): Drawer<NodeRes
 }
 
 /** It replaces the node's last result of that type. */
-export async function recordOnNode(contract: Contract, result: NodeResult, place: Place): Promise<Recorded> {
-  const { name: model, urn } = nodeOf(await loadLineage(contract, place), result.model);
+export async function recordOnNode(
+  contract: Contract,
+  result: NodeResult,
+  place: Place,
+  graph?: Lineage,
+): Promise<Recorded> {
+  const { name: model, urn } = nodeOf(graph ?? (await loadLineage(contract, place)), result.model);
   await resultsIn(contract, place).put([model, result.type], result);
   const { datahub } = contract.catalogs;
   if (!datahub?.write) return { type: 'recorded', model };

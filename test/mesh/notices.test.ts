@@ -22,10 +22,16 @@ it("publishes a change of order once, and the digest tells the model's owner", a
     { event: { table: 'churn', code: 'order-change', message } },
   ]);
   expect(digestSections(await digest({ contract: desk.file }))[0].lines).toEqual([`churn: ${message}`]);
+  expect((await digest({ contract: desk.file, owner: 'idle' })).orderChanges).toEqual([]);
   await desk.runToEnd();
   expect(Object.values(hooks).map(({ accepted }) => accepted.map((each) => each.orderChanges))).toEqual([
     [[{ table: 'churn', owner: 'ml', message }]],
     [],
     [[]],
   ]);
+});
+
+it("refuses a sink for a model's owner that would get nothing", async () => {
+  const notify = [{ webhook: 'http://localhost:1', owner: 'ml' }];
+  await expect(deskOf({ lineage, notify })).rejects.toThrow('no owner matches "ml"');
 });

@@ -79,12 +79,12 @@ export function buildContract(
   const tables = Object.keys(contract.tables).map((name) =>
     buildTable(name, { contract, problems, card: cards.get(name), resolvePath }),
   );
+  const { lineage, catalogs } = buildLineage(contract, problems);
   problems.push(
     ...namingProblems(contract, tables),
-    ...pagingProblems(contract),
+    ...pagingProblems(contract, catalogs.stated.nodes),
     ...pipelineProblems(contract.tables),
   );
-  const { lineage, catalogs } = buildLineage(contract, problems);
   if (problems.length > 0) throw contractError(problems, locate);
   return {
     name: contract.name,

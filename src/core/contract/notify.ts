@@ -1,5 +1,6 @@
 /** The contract's `notify` and `pager` keys: who hears of what, and when nobody does. */
 import { z } from 'zod';
+import type { LineageNode } from '../lineage/graph.ts';
 import { HOUR_MS, MINUTE_MS, Zone } from '../time/zone.ts';
 import { secret } from './kafka.ts';
 import type { Problem } from './problems.ts';
@@ -159,16 +160,30 @@ function matches([first, ...rest]: string[], name: string): boolean {
 }
 
 /** A misspelt table or owner would leave an incident with nobody to page. */
-export function* pagingProblems({ notify, pager, tables }: Given): Generator<Problem> {
-  const known = {
-    table: Object.keys(tables),
-    owner: [...new Set(Object.values(tables).flatMap(({ owner }) => owner ?? []))],
-  };
-  const filters = [
-    ...notify.map((each, at) => ({ ...each, at: ['notify', at] })),
-    ...pager.maintenance.map(({ table }, at) => ({ table, owner: [], at: ['pager', 'maintenance', at] })),
+export function* pagingProblems(
+  { notify, pager, tables }: Given,
+  nodes: readonly LineageNode[],
+): Generator<Problem> {
+  const owners = (all: readonly { owner?: string }[]) => [
+    ...new Set(all.flatMap(({ owner }) => owner ?? [])),
   ];
-  for (const filter of filters) {
+  const paged = { table: Object.keys(tables), owner: owners(Object.values(tables)) };
+  // Reports and models raise no page, so their owners can have the digest alone.
+  const digested = { ...paged, owner: owners(nodes) };
+  const filters = [
+    ...notify.map((each, at) => ({
+      ...each,
+      at: ['notify', at],
+      known: (each.severity?.includes('S1') ?? each.slack) ? digested : paged,
+    })),
+    ...pager.maintenance.map(({ table }, at) => ({
+      table,
+      owner: [],
+      at: ['pager', 'maintenance', at],
+      known: paged,
+    })),
+  ];
+  for (const { known, ...filter } of filters) {
     for (const key of ['table', 'owner'] as const) {
       for (const pattern of filter[key] ?? []) {
         if (known[key].some((name) => matchesAny([pattern], name))) continue;
