@@ -1,17 +1,20 @@
 /** Reads `alert` and delivers to the contract's `notify`. One pager is in charge; any others stand by. */
+import { join } from 'node:path';
 import type { Membership } from '../src/bus/port.ts';
 import { hasCode, SentinelError } from '../src/core/errors.ts';
 import { SECOND_MS } from '../src/core/time/zone.ts';
-import { rest } from '../src/runtime/alarm.ts';
+import { Alarm, rest } from '../src/runtime/alarm.ts';
 import { BrokerWatch, STUCK_MS } from '../src/runtime/health/broker-watch.ts';
 import { pagerGroup, pagerTopics } from '../src/runtime/state/topics.ts';
 import { allOrNone, type Supervision, sessionTimeoutMs } from '../src/runtime/supervisor.ts';
 import { OutageCaller } from '../src/sinks/outage.ts';
+import { OutageNote } from '../src/sinks/outage-note.ts';
 import { type Duty, Shift } from '../src/sinks/shift.ts';
 
 const UNIT = 'pager';
 const STANDBY_POLL_MS = 250;
 const OUTAGE_POLL_MS = 5 * SECOND_MS;
+const LONGEST_SLEEP_MS = 2 ** 31 - 1;
 const LONGEST_BACKOFF_MS = 10 * SECOND_MS;
 
 export class Pager {
@@ -24,6 +27,8 @@ export class Pager {
   constructor(
     private readonly supervision: Supervision,
     private readonly duty: Duty,
+    /** For what cannot be stored on the brokers. */
+    private readonly folder: string,
   ) {
     const { bus, contract, now } = supervision.context;
     this.brokers = new BrokerWatch(bus, contract.topics.alert, now);
@@ -70,15 +75,20 @@ export class Pager {
   }
 
   /** An outage ends every membership, so the pager that speaks is the one that was in charge before it. */
-  private async watchBrokers({ signal, context }: Supervision): Promise<void> {
+  private async watchBrokers({ signal, context, log }: Supervision): Promise<void> {
     const { brokers, duty } = this;
     let wasInCharge = false;
+    const answered = new Alarm();
     void brokers.run(signal, () => {
       wasInCharge = this.isInCharge;
+      answered.ring();
     });
+    // A pager that starts during an outage must not take it for over.
+    await answered.sleep(LONGEST_SLEEP_MS, signal);
     await Promise.all(
       duty.sinks.map(async (sink) => {
-        const caller = new OutageCaller(sink, duty);
+        const path = join(this.folder, 'pager', context.contract.name, `outage-${sink.fingerprint}.json`);
+        const caller = await OutageCaller.open(sink, duty, new OutageNote(path, log));
         while (!signal.aborted) {
           const isDown = (wasInCharge || this.isInCharge) && brokers.problems().length > 0;
           const silences = [...(this.shift?.lookout.silences.values() ?? [])];

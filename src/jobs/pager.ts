@@ -17,7 +17,14 @@ import type { Page, PagerAlert } from '../sinks/sink.ts';
 import type { Surroundings } from '../sinks/story.ts';
 import { ownAlert } from '../sinks/watchdog.ts';
 import { withContextAndLineage } from './with-lineage.ts';
-import { type BusOptions, type ContractOptions, commandLine, loadContract, SILENT } from './workspace.ts';
+import {
+  type BusOptions,
+  type ContractOptions,
+  commandLine,
+  folderOf,
+  loadContract,
+  SILENT,
+} from './workspace.ts';
 
 const PATIENCE_MS = 35 * SECOND_MS;
 
@@ -66,7 +73,7 @@ export async function pagerIn(context: Context, options: Partial<PagerOptions>):
     options.onDelivery?.(delivery);
   };
   const supervision = { context, log, signal };
-  const running = new Pager(supervision, { ...around, sinks, onDelivery });
+  const running = new Pager(supervision, { ...around, sinks, onDelivery }, folderOf(options));
   const probes = {
     problems: () => running.problems(),
     metrics: () => pagerMetrics(running.isInCharge ? running.shift : undefined, counts, now()),

@@ -1,7 +1,8 @@
-/** Pages when the brokers themselves are gone. Nothing can be stored then, so this goes past the queues. */
+/** Pages when the brokers themselves are gone. Nothing can be queued then, so this goes past the queues. */
 import { iso } from '../core/time/duration.ts';
 import { roughly } from '../runtime/health/broker-watch.ts';
 import { deliveryOf } from './lane.ts';
+import type { OutageNote } from './outage-note.ts';
 import type { Sink } from './routes.ts';
 import type { Duty } from './shift.ts';
 import { quietedBy, type Silence } from './silences.ts';
@@ -12,12 +13,17 @@ export const OUTAGE_CHECK = 'brokers.down';
 
 /** One sink's view of an outage: it is told once that it began, and once that it is over. */
 export class OutageCaller {
-  private opening: PagerAlert | undefined;
-
-  constructor(
+  private constructor(
     private readonly sink: Sink,
     private readonly duty: Duty,
+    private readonly note: OutageNote,
+    private opening: PagerAlert | undefined,
   ) {}
+
+  /** Takes up the page that an earlier pager left open. */
+  static async open(sink: Sink, duty: Duty, note: OutageNote): Promise<OutageCaller> {
+    return new OutageCaller(sink, duty, note, await note.read());
+  }
 
   /** `downSinceMs` is undefined while the brokers answer. Returns how long to wait after a failure. */
   async look(downSinceMs: number | undefined, nowMs: number, silences: readonly Silence[]): Promise<number> {
@@ -37,7 +43,10 @@ export class OutageCaller {
     const attempt = await sink.deliver(page, nowMs);
     const failure = typeof attempt === 'string' ? undefined : attempt;
     const outcome = sink.outcomeOf(failure);
-    if (outcome !== 'failed') this.opening = opening ? undefined : alert;
+    if (outcome !== 'failed') {
+      this.opening = opening ? undefined : alert;
+      await this.note.write(this.opening);
+    }
     this.duty.onDelivery(deliveryOf(sink, page, outcome, nowMs, failure));
     return failure ? (failure.retryAfterMs ?? sink.firstRetryMs) : 0;
   }

@@ -1,11 +1,13 @@
+import { dirname, join } from 'node:path';
 import { expect, it, vi } from 'vitest';
 import { buildContract } from '../../src/core/contract/contract.ts';
 import { matchesAny } from '../../src/core/contract/notify.ts';
 import { HOUR_MS, MINUTE_MS } from '../../src/core/time/zone.ts';
 import { silence, silences, unsilence } from '../../src/index.ts';
-import { surroundingsOf } from '../../src/jobs/pager.ts';
+import { pagerIn, surroundingsOf } from '../../src/jobs/pager.ts';
 import { writeHeartbeats } from '../../src/runtime/health/heartbeat.ts';
 import { OutageCaller } from '../../src/sinks/outage.ts';
+import { OutageNote } from '../../src/sinks/outage-note.ts';
 import { sinksOf } from '../../src/sinks/routes.ts';
 import { quietedBy } from '../../src/sinks/silences.ts';
 import { startWebhook } from './stand-ins.ts';
@@ -175,11 +177,13 @@ it('matches patterns', () => {
   expect(matching('c')).toEqual([]);
 });
 
-it('says once that the brokers are gone, and once that they are back', async () => {
+it('says once that the brokers are gone, and once that they are back, also after a restart', async () => {
   const { hook, desk } = await hooked();
   const around = surroundingsOf(desk.context().contract, {});
   const [sink] = sinksOf(around);
-  const caller = new OutageCaller(sink, { ...around, sinks: [sink], onDelivery() {} });
+  const folder = dirname(desk.file);
+  const note = new OutageNote(join(folder, 'pager', 'sentinel', `outage-${sink.fingerprint}.json`), console);
+  const caller = await OutageCaller.open(sink, { ...around, sinks: [sink], onDelivery() {} }, note);
   hook.faults.push(500);
   for (const minutes of [1, 4, 5, 6]) await caller.look(0, minutes * MINUTE_MS, []);
   for (const minutes of [7, 8]) await caller.look(undefined, minutes * MINUTE_MS, []);
@@ -187,6 +191,16 @@ it('says once that the brokers are gone, and once that they are back', async () 
     { check: 'brokers.down', state: 'opened', at: '1970-01-01T00:05:00.000Z' },
     { state: 'resolved', incident: hook.accepted[0].incident },
   ]);
+
+  // The next outage outlasts this pager. Its successor ends the page, but only when a broker has answered.
+  await caller.look(10 * MINUTE_MS, 20 * MINUTE_MS, []);
+  const describe = vi.spyOn(desk.bus, 'describe').mockRejectedValue(new Error('down'));
+  await expect(pagerIn(desk.context(), { folder })).rejects.toThrow('down');
+  expect(await note.read()).toEqual(hook.accepted[2]);
+  describe.mockRestore();
+  desk.start({ folder });
+  await vi.waitFor(async () => expect(await note.read()).toBeUndefined(), SOON);
+  expect(hook.accepted.slice(3)).toMatchObject([{ state: 'resolved', incident: hook.accepted[2].incident }]);
 });
 
 it('resolves the incidents of a table that has left the contract, once no checker works on it', async () => {
