@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { buildContract, type Contract } from '../core/contract/contract.ts';
 import type { Lineage } from '../core/lineage/graph.ts';
-import { nodeOf } from '../core/lineage/names.ts';
+import { nodeOf, unknownName } from '../core/lineage/names.ts';
 import type { Certificate, Explanation } from '../core/mesh/results.ts';
 import { feedsOf } from '../core/mesh/structure.ts';
 import { Zone } from '../core/time/zone.ts';
@@ -47,6 +47,12 @@ export async function setUp(options: MeshOptions, mostFeeds: number): Promise<Se
     throw usage(`${model} reads nothing in the lineage. Give it "reads", or list --feeds.`);
   if (feeds.length > mostFeeds)
     throw usage(`There are ${feeds.length} feeds, and the limit is ${mostFeeds}. List fewer with --feeds.`);
+  // A model that scores may know feeds that the graph does not, such as columns. It would also ignore a misspelt one.
+  if (graph && model !== undefined && options.label === undefined) {
+    const stray = feeds.find((feed) => !graph.nodes.has(feed));
+    if (stray !== undefined)
+      log?.warn(`Check --feeds: the lineage has ${unknownName(stray, [...graph.nodes.keys()])}`);
+  }
 
   const timeoutMs = Math.min(durationOf('timeout', options.timeout ?? '60s'), LONGEST_TIMEOUT_MS);
   const opened = await openModel(options, options.label === undefined ? 'score' : 'predict', {

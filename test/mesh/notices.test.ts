@@ -1,4 +1,4 @@
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { certify, digest } from '../../src/index.ts';
 import { EventReader } from '../../src/runtime/event-reader.ts';
 import { digestSections } from '../../src/sinks/digest-text.ts';
@@ -34,4 +34,11 @@ it("publishes a change of order once, and the digest tells the model's owner", a
 it("refuses a sink for a model's owner that would get nothing", async () => {
   const notify = [{ webhook: 'http://localhost:1', owner: 'ml' }];
   await expect(deskOf({ lineage, notify })).rejects.toThrow('no owner matches "ml"');
+});
+
+it('warns of a feed that the graph lacks', async () => {
+  const { file } = await deskOf({ lineage });
+  const log = { warn: vi.fn() };
+  await certify({ contract: file, model: 'churn', feeds: ['ordres', 'ledger'], score: () => 1, log });
+  expect(log.warn.mock.calls).toEqual([[expect.stringContaining('Did you mean "orders"')]]);
 });
