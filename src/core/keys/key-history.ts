@@ -36,6 +36,8 @@ export function deletionWord(word: number): number {
   return word ^ 0x5bd1e995;
 }
 
+const HEADROOM = 1.3;
+
 /** A repeated key's first row is in the same window, or in an earlier one. */
 export const FIRST_HERE = 1;
 export const SEEN_BEFORE = 2;
@@ -163,6 +165,8 @@ export class KeyHistory {
     if (starts.at(-1)?.window !== window) starts.push({ window, position: recent.end });
     for (const oldest = this.oldestWithin(window); starts[0].window < oldest; ) starts.shift();
     recent.forgetBefore(starts[0].position);
+    const perWindow = (recent.end - starts[0].position) / Math.max(1, window - starts[0].window);
+    recent.expected = HEADROOM * perWindow * (window - this.oldestWithin(window) + 1);
     return starts[starts.length - 1].position;
   }
 

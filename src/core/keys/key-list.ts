@@ -1,6 +1,8 @@
 import { extendFingerprint } from '../fingerprint.ts';
+import { regrow } from '../regrow.ts';
 import { NULL, type RowBlock } from '../rows.ts';
 
+const FEW_WORDS = 16;
 const NO_WORDS = new Int32Array(0);
 
 /** Fingerprints in the order they were added, two words each. */
@@ -70,8 +72,9 @@ export class KeyList {
 
   private reserve(words: number): void {
     if (this.used + words <= this.words.length) return;
-    const larger = new Int32Array(Math.max(16, this.used * 2, this.used + words));
-    larger.set(this.view());
-    this.words = larger;
+    const wanted = this.used + words;
+    // A short array lies in the heap, and asking for its buffer would move it out.
+    if (wanted <= FEW_WORDS) this.words = new Int32Array(FEW_WORDS);
+    else this.words = new Int32Array(regrow(this.words.buffer, this.used * 4, wanted * 4));
   }
 }

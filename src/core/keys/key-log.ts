@@ -5,6 +5,7 @@ const PAGE_KEYS = 1 << PAGE_BITS;
 const IN_PAGE = PAGE_KEYS - 1;
 /** Keys for each chain, at most. Growing halves it. */
 const MAX_LOAD = 1.25;
+const MOST_GROWTH = 8;
 const LEAST_CHAINS = 64;
 const MAX_KEYS = 350_000_000;
 /** Ids have to fit a word, so they start over from here. */
@@ -28,6 +29,8 @@ export type OnRepeat = (high: number, low: number, earlier: number, position: nu
  * to old, so forgetting old keys takes no work: a search just stops at the first that is too old.
  */
 export class KeyLog {
+  /** How many keys it may come to hold at once. Knowing that spares it some rounds of growing. */
+  expected = 0;
   /** By id. The first page is never used, so that 0 ends a chain. */
   private keys: Int32Array[] = [NO_PAGE];
   private links: Int32Array[] = [NO_PAGE];
@@ -158,6 +161,7 @@ export class KeyLog {
     if (fits && this.next + extra < this.renumberAt) return;
     if (live > MAX_KEYS) throw tooManyKeys(MAX_KEYS);
 
+    const room = Math.min(Math.max(2 * live, this.expected), MOST_GROWTH * live);
     const dropped = (this.oldest >> PAGE_BITS) - 1;
     this.keys.splice(1, dropped);
     this.links.splice(1, dropped);
@@ -165,7 +169,7 @@ export class KeyLog {
     this.next -= dropped * PAGE_KEYS;
     this.shift += dropped * PAGE_KEYS;
     // A fresh page that is read before it is written faults twice.
-    this.heads = new Int32Array(2 * Math.max(LEAST_CHAINS, Math.ceil((2 * live) / MAX_LOAD))).fill(0);
+    this.heads = new Int32Array(2 * Math.max(LEAST_CHAINS, Math.ceil(room / MAX_LOAD))).fill(0);
     for (let page = 1; page < this.keys.length; page++) {
       const start = page << PAGE_BITS;
       this.link(page, Math.max(0, this.oldest - start), Math.min(PAGE_KEYS, this.next - start));

@@ -1,9 +1,11 @@
+import { regrow } from '../regrow.ts';
 import { BLOCK_ROWS, LABEL, NUMERIC_TEXT, PRESENT } from '../rows.ts';
 import type { SummaryKind } from './summary.ts';
 
 export const MAX_CATEGORIES = 1000;
 /** Categories are stored with the baselines, so free text is cut. */
 const MAX_LABEL_LENGTH = 100;
+const FEW_NUMBERS = 8;
 const NO_NUMBERS = new Float64Array(0);
 const gathered = new Float64Array(BLOCK_ROWS);
 
@@ -42,9 +44,9 @@ export class WindowValues {
 
   private reserve(extra: number): void {
     if (this.used + extra <= this.store.length) return;
-    const larger = new Float64Array(Math.max(8, this.used * 2, this.used + extra));
-    larger.set(this.numbers);
-    this.store = larger;
+    const wanted = this.used + extra;
+    if (wanted <= FEW_NUMBERS) this.store = new Float64Array(FEW_NUMBERS);
+    else this.store = new Float64Array(regrow(this.store.buffer, this.used * 8, wanted * 8));
   }
 }
 
