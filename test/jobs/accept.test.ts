@@ -1,5 +1,7 @@
+import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { acceptIn } from '../../src/jobs/accept.ts';
+import { auditLog, verifyAudit } from '../../src/jobs/audit.ts';
 import { checkOf, isoAt, rowsOf } from '../runtime/support/runner.ts';
 import { stageOf } from '../runtime/support/stage.ts';
 
@@ -30,6 +32,11 @@ describe('accept', () => {
     expect(new Set(verdicts.slice(78, 110).map(({ status }) => status))).toEqual(new Set(['OK']));
     expect(checkOf(verdicts[110], 'volume')).toMatchObject({ outcome: 'critical', reference: 40 });
     expect(alerts[1]).toMatchObject({ state: 'resolved', resolution: 'accepted by billing: a new customer' });
+    const place = { contract: { tables: { orders } }, folder: join(stage.folder, 'log') };
+    expect(await auditLog({ ...place, kinds: ['accept'] })).toMatchObject([
+      { who: 'billing', detail: { why: 'a new customer' } },
+    ]);
+    expect((await verifyAudit(place)).intact).toBe(true);
     expect((await stage.replay({ from: isoAt(70), to: isoAt(111) })).verdicts).toEqual(verdicts.slice(70));
   });
 

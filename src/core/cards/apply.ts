@@ -7,6 +7,7 @@ import { mayTake, type Policy } from '../policy/actions.ts';
 import { formatDuration } from '../time/duration.ts';
 import { DAY_MS } from '../time/zone.ts';
 import { isMeasure, type Threshold } from './card.ts';
+import { rebind } from './rebind.ts';
 import { cardProblems, type ResolvedCard, resolveCard } from './resolve.ts';
 
 const MOST_STEPS = 60;
@@ -40,9 +41,10 @@ export function applyCards(contract: ContractSettings, problems: Problem[]): Map
       table.card && resolveCard(table.card, table.card.extends ?? name, at, contract.cards, problems);
     if (!card) continue;
     const policy = policyOf(card);
+    const columns = new Map(Object.entries({ ...(table.key && { pk: table.key }), ...table.bind }));
     const assertions = [...card.thresholds].flatMap(([key, given]): CardAssertion[] => {
       const { that, severity } = given as Threshold;
-      return isMeasure(key) || !that ? [] : [{ key, that: rebound(that, table), severity, ofCard: true }];
+      return isMeasure(key) || !that ? [] : [{ key, that: rebind(that, columns), severity, ofCard: true }];
     });
     table.assert = [...table.assert, ...assertions];
     if (card.clearAfter) table.clearAfter ??= card.clearAfter === 'never' ? Infinity : card.clearAfter;
@@ -98,21 +100,4 @@ function takeWindow(
   return refuse(
     `cannot roll ${span} in steps of ${each}. Choose a step that goes into it evenly, at most ${MOST_STEPS} times.`,
   );
-}
-
-/** Quoted text, or a word that names no call and no argument. */
-const COLUMN =
-  /"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|(?<![\w.$])([A-Za-z_][\w.]*)(?![\w.]|\s*(?:\(|=(?!=)))/g;
-
-function rebound(text: string, { bind, key }: TableSettings): string {
-  const columns = new Map(Object.entries({ ...(key && { pk: key }), ...bind }));
-  return text.replace(COLUMN, (token, double?: string, single?: string, word?: string) => {
-    const bound = columns.get(double ?? single ?? word ?? '');
-    // A bare word may stand in an expression, where quotes would make it text.
-    return (
-      bound
-        ?.map((column) => (word && /^[A-Za-z_][\w.]*$/.test(column) ? column : JSON.stringify(column)))
-        .join(', ') ?? token
-    );
-  });
 }

@@ -54,6 +54,25 @@ describe('in files', () => {
     expect(windows[1][0]).toMatchObject({ count: 1, value: 3, detail: { paths: 2 } });
   });
 
+  it('passes a path that is under way only if no more of it could fail it', async () => {
+    const rows = timed([13, { ell: 0 }], [14, { ell: 10 }], [16, { ell: 30 }]);
+    const tests = ['PATH_LENGTH(ell, >=10)', 'PATH_LENGTH(ell, >=20)', 'PATH_LENGTH(ell, >=10, <=20)'];
+    expect(outcomes(await inFile(tests, rows))).toEqual(['ok,unknown,unknown', 'ok,ok,warn']);
+  });
+
+  it('does not call a path short when it has let go of its start', async () => {
+    const starts = Array.from({ length: 10_001 }, (_, ray) => [14, { ray, ell: 0 }]);
+    const rows = timed(...starts, [16, { ray: 0, ell: 10 }], [40, { ray: -1, ell: 0 }]);
+    const windows = await inFile(['PATH_LENGTH(ell, >=10, path=ray)'], rows);
+    expect(outcomes(windows)).toEqual(['unknown', 'unknown', 'warn']);
+  });
+
+  it('does not pass a skew on one reading', async () => {
+    const rows = timed([0, { a: 0.001, b: 0 }], [20, { a: 1, b: 0 }]);
+    const tests = ['SYNC_BOUNDS(offset<=5 ms, skew<=50 ppm, clocks=[a, b])'];
+    expect(outcomes(await inFile(tests, rows))).toEqual(['unknown', 'warn']);
+  });
+
   it('keeps the keys of each assertion apart, each with its own horizon', async () => {
     const rows = timed([0, { id: 1, ref: 2 }], [20, { id: 2, ref: 3 }], [21, { id: 1, ref: 4 }]);
     const tests = [

@@ -1,8 +1,18 @@
+import type { Finding } from '../../checks/check.ts';
 import { amount } from '../../checks/wording.ts';
 import { isNumber } from '../../expression/cells.ts';
 import { MINUTE_MS } from '../../time/zone.ts';
 import { type AssertionKind, rowsOf, type Test } from '../kind.ts';
-import { boundsText, finiteOrNull, holds, NO_VALUES, outcomeIf, tidy, unjudged } from '../limits.ts';
+import {
+  type Bound,
+  boundsText,
+  finiteOrNull,
+  holds,
+  NO_VALUES,
+  outcomeIf,
+  tidy,
+  unjudged,
+} from '../limits.ts';
 import { groupsBy } from '../readings.ts';
 import { groupName, inOrder } from '../series.ts';
 import { PATH_OPTION, pathColumns } from './monotone.ts';
@@ -10,6 +20,12 @@ import { PATH_OPTION, pathColumns } from './monotone.ts';
 const MAX_OPEN_PATHS = 10_000;
 
 type Extent = [low: number, high: number, firstMs: number, lastMs: number, rows: number];
+
+interface State {
+  open: Record<string, Extent>;
+  /** A path that is first seen by then may be the rest of one whose start was lost. */
+  lostUntilMs?: number;
+}
 
 function join(into: Extent | undefined, other: Extent): Extent {
   if (!into) return [...other];
@@ -28,7 +44,7 @@ export const pathLength: AssertionKind = {
   written: 'PATH_LENGTH("ell", >=L)',
   severity: 'S1',
   holds:
-    "Each path's length, from its least position to its greatest, is within the bounds. A path may span windows, and is judged in the one by whose end it has gone quiet, or with which the files end.",
+    "Each path's length, from its least position to its greatest, is within the bounds. A path may span windows, and is judged in the one by whose end it has gone quiet, or with which the files end. Until then a window is `unknown`, unless its paths are long enough already.",
   options: {
     ...PATH_OPTION,
     gap: "The silence that ends a path. Default: 5m, or twice the path's mean step if that is longer",
@@ -38,7 +54,7 @@ export const pathLength: AssertionKind = {
     passing: rowsOf({ ray: ['a', 'a', 'b', 'b'], ell: [0, 10, 5, 20] }),
     failing: rowsOf({ ray: ['a', 'a', 'b', 'b'], ell: [0, 10, 5, 12] }),
   },
-  create(args, site): Test<Map<number, Extent>, { open: Record<string, Extent> }> {
+  create(args, site): Test<Map<number, Extent>, State> {
     const column = args.column();
     const bounds = args.requiredBounds(column);
     const path = pathColumns(args);
@@ -80,25 +96,53 @@ export const pathLength: AssertionKind = {
         }
         const hasEnded = (extent: Extent): boolean => isLast || quietAtMs(extent) < endMs;
         const open = [...all].filter(([, extent]) => !hasEnded(extent));
-        if (open.length > MAX_OPEN_PATHS) {
-          state.open = {};
-          return unjudged(`over ${amount(MAX_OPEN_PATHS)} paths are under way; set a shorter "gap"`);
-        }
-        state.open = Object.fromEntries(open);
-        const lengths = [...all.values()].filter(hasEnded).map(([low, high]) => tidy(high - low));
+        const ended = [...all.values()].filter(hasEnded);
+        const { lostUntilMs } = state;
+        const overflows = open.length > MAX_OPEN_PATHS;
+        state.open = overflows ? {} : Object.fromEntries(open);
+        if (overflows || partial)
+          state.lostUntilMs = open.reduce((most, [, extent]) => Math.max(most, quietAtMs(extent)), endMs);
         if (partial) return unjudged('the checker saw only part of this window');
-        if (lengths.length === 0)
-          return unjudged(all.size > 0 ? 'no path has ended in this window' : NO_VALUES);
-        const count = lengths.filter((length) => !holds(bounds, length)).length;
-        return {
-          count,
-          value: finiteOrNull(lengths.reduce((least, length) => Math.min(least, length))),
-          reference: finiteOrNull(bounds[0].limit),
-          outcome: outcomeIf(count === 0),
-          reason: `${amount(count)} of ${amount(lengths.length)} paths that ended have a length that is not ${boundsText(bounds)}`,
-          detail: { paths: lengths.length, open: open.length },
-        };
+        if (all.size === 0) return unjudged(NO_VALUES);
+        const isKnown = (extent: Extent): boolean =>
+          lostUntilMs === undefined || extent[2] > lostUntilMs || isSettled(bounds, extent);
+        const known = ended.filter(isKnown);
+        const finding = known.length > 0 ? judgeLengths(bounds, known, open.length) : undefined;
+        if (finding?.outcome === 'warn') return finding;
+        if (overflows)
+          return unjudged(`over ${amount(MAX_OPEN_PATHS)} paths are under way; set a shorter "gap"`);
+        if (known.length < ended.length) return unjudged('the start of some paths may not have been seen');
+        if (finding) return finding;
+        const underWay = open.map(([, extent]) => extent);
+        const early = judgeLengths(bounds, underWay, open.length);
+        return early.outcome === 'ok' && underWay.every((extent) => isSettled(bounds, extent))
+          ? { ...early, reason: `the paths under way have a length of ${boundsText(bounds)} already` }
+          : unjudged('no path has ended in this window');
       },
     };
   },
 };
+
+const lengthOf = ([low, high]: Extent): number => tidy(high - low);
+
+/** Whether the answer stays the same however much longer the path is. */
+function isSettled(bounds: readonly Bound[], extent: Extent): boolean {
+  const meets = (bound: Bound): boolean => holds([bound], lengthOf(extent));
+  return (
+    bounds.every((bound) => bound.operator.startsWith('>') && meets(bound)) ||
+    bounds.some((bound) => bound.operator.startsWith('<') && !meets(bound))
+  );
+}
+
+function judgeLengths(bounds: readonly Bound[], paths: readonly Extent[], open: number): Finding {
+  const lengths = paths.map(lengthOf);
+  const count = lengths.filter((length) => !holds(bounds, length)).length;
+  return {
+    count,
+    value: finiteOrNull(lengths.reduce((least, length) => Math.min(least, length))),
+    reference: finiteOrNull(bounds[0].limit),
+    outcome: outcomeIf(count === 0),
+    reason: `${amount(count)} of ${amount(lengths.length)} paths that ended have a length that is not ${boundsText(bounds)}`,
+    detail: { paths: lengths.length, open },
+  };
+}

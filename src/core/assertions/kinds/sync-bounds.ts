@@ -21,7 +21,7 @@ export const syncBounds: AssertionKind = {
     "A least-squares line between two clocks has its offset (at the window's first reading), its skew and its RMS residual `J` within bounds, either way. `detail` has `offsetMs`, `skewPpm` and `jitterMs`; `value` is the worst as a multiple of its limit.",
   options: {
     clocks:
-      "The clock, and then its reference. Numbers are in the column's unit or, with none, are epoch seconds, milliseconds, microseconds or nanoseconds by their size. Default: `bind.clocks`, or else the table's time column against the record timestamp, which files lack",
+      "The clock, and then its reference. Numbers are in the column's unit or, with none, are epoch seconds, milliseconds, microseconds or nanoseconds by their size. Default: `bind.clocks`, or else the table's time column against the record timestamp, which files lack and `produce` sets to the time of writing",
   },
   example: {
     table: { bind: { clocks: ['device', 'gps'] } },
@@ -45,6 +45,7 @@ export const syncBounds: AssertionKind = {
       columns.length > 1
         ? NO_VALUES
         : 'no row has both a time and a record timestamp; in files, name two "clocks"';
+    const against = columns.length > 1 ? '' : ', against the record timestamp';
     return {
       column: columns.join(','),
       summary: {
@@ -82,7 +83,9 @@ export const syncBounds: AssertionKind = {
           return value === undefined ? [] : [{ ...measure, value, bounds: limits[at] }];
         });
         const judged = found.filter(({ bounds }) => bounds.length > 0);
-        if (judged.length === 0) return unjudged('a skew needs two readings', times.length);
+        const passes = judged.every(({ value, bounds }) => holds(bounds, Math.abs(value)));
+        if (passes && line.slope === undefined && limits[1].length > 0)
+          return unjudged('a skew needs readings at two times', times.length);
         const ratio = Math.max(...judged.map(({ value, bounds }) => Math.abs(value) / bounds[0].limit || 0));
         const parts = judged.map(
           ({ name, unit, value, bounds }) =>
@@ -92,8 +95,8 @@ export const syncBounds: AssertionKind = {
           count: times.length,
           value: Math.min(ratio, Number.MAX_VALUE),
           reference: 1,
-          outcome: outcomeIf(judged.every(({ value, bounds }) => holds(bounds, Math.abs(value)))),
-          reason: `${parts.join(', ')} on ${counted(times.length, 'reading')}`,
+          outcome: outcomeIf(passes),
+          reason: `${parts.join(', ')} on ${counted(times.length, 'reading')}${against}`,
           detail: Object.fromEntries(found.map(({ figure, value }) => [figure, value])),
         };
       },
