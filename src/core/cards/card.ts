@@ -70,6 +70,14 @@ const MEASURES = {
   ),
 };
 
+type AnyThreshold = typeof assertion | (typeof MEASURES)[keyof typeof MEASURES];
+
+/** The type that zod infers has keys at odds with its index signature, which no declaration file may state. */
+const thresholds = z.object(MEASURES).catchall(assertion) as z.ZodType as z.ZodType<
+  Record<string, NonNullable<z.output<AnyThreshold>>>,
+  Record<string, z.input<AnyThreshold>>
+>;
+
 export const cardSettings = settings({
   extends: z.string().optional().describe('The card that it starts from. Default: none.'),
   name: z
@@ -81,9 +89,7 @@ export const cardSettings = settings({
     .optional()
     .describe("The span that its thresholds are judged over. Default: the table's window."),
   step: duration.optional().describe('How often a rolling `window` is judged. Default: it does not roll.'),
-  thresholds: z
-    .object(MEASURES)
-    .catchall(assertion)
+  thresholds: thresholds
     .optional()
     .describe('Assertions, each under a name of your choice, and the three limits below. Default: none.'),
   actions: settings(bySeverity(actionsOf, 'What is done at'))
