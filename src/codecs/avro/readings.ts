@@ -224,11 +224,30 @@ function textStore(column: Column): Store {
 }
 
 function symbolStore(symbols: readonly string[], column: Column): Store {
+  if (column.as === 'value') return symbolLabelStore(symbols, column);
   const store = textStore(column);
   const texts = symbols.map((symbol) => Buffer.from(symbol));
   return (_bytes, _from, _to, row) => {
     const text = texts[last[LOW]];
     store(text, 0, text.length, row);
+  };
+}
+
+/** A symbol keeps its label's index for as long as the block does, which spares hashing its text for each row. */
+function symbolLabelStore(
+  symbols: readonly string[],
+  { kinds, numbers, labels, dictionary }: ValueColumn,
+): Store {
+  const indexes = new Int32Array(symbols.length);
+  const given: (string | undefined)[] = symbols.map(() => undefined);
+  return (_bytes, _from, _to, row) => {
+    const symbol = last[LOW];
+    if (indexes[symbol] >= labels.length || labels[indexes[symbol]] !== given[symbol]) {
+      indexes[symbol] = dictionary.ofText(symbols[symbol], row);
+      given[symbol] = labels[indexes[symbol]];
+    }
+    kinds[row] = LABEL;
+    numbers[row] = indexes[symbol];
   };
 }
 
