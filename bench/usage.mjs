@@ -1,4 +1,8 @@
-// Preloaded into each measured process, to report what it used on descriptor 3.
-import { writeSync } from 'node:fs';
+import { readFileSync, writeSync } from 'node:fs';
 
-process.on('exit', () => writeSync(3, JSON.stringify(process.resourceUsage())));
+// Preloaded into each measured process, to report what it used on descriptor 3.
+// Its own maxRSS would start from that of the process that forked it.
+process.on('exit', () => {
+  const maxRSS = Number(/VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))?.[1]);
+  writeSync(3, JSON.stringify({ ...process.resourceUsage(), maxRSS }));
+});
