@@ -15,7 +15,13 @@ export function parquetPython(): string | undefined {
   try {
     execFileSync('python3', ['-m', 'venv', draft], { stdio: 'pipe' });
     execFileSync(join(draft, 'bin/python'), ['-m', 'pip', 'install', '-q', ...PACKAGES], { stdio: 'pipe' });
-    renameSync(draft, HOME);
+    try {
+      renameSync(draft, HOME);
+    } catch (error) {
+      // Another test file may have installed it meanwhile.
+      if (!existsSync(HOME)) throw error;
+      rmSync(draft, { recursive: true });
+    }
     return join(HOME, 'bin/python');
   } catch (error) {
     rmSync(draft, { recursive: true, force: true });
