@@ -5,10 +5,9 @@ import type { Write } from '../src/bus/port.ts';
 import type { Alert } from '../src/core/events.ts';
 import { MINUTE_MS } from '../src/core/time/zone.ts';
 import type { Bench } from './bench.ts';
-import { SENTINEL } from './measure.ts';
 import { SHAPES, type Shape, START_MS, WINDOW_MS } from './shapes.ts';
 import { printRow, whole } from './table.ts';
-import { Watched } from './watched.ts';
+import { liveChecker } from './watched.ts';
 
 const ROWS_PER_SECOND = 100_000;
 const SEND_EVERY_MS = 10;
@@ -47,16 +46,7 @@ export async function latency(bench: Bench): Promise<void> {
     maxWaitTimeInMs: 500,
   });
   const contract = data.contract({ clearAfter: 1 }, { topics: { alert: topic } });
-  const checker = new Watched([
-    process.execPath,
-    SENTINEL,
-    'run',
-    '-c',
-    contract,
-    '--brokers',
-    brokers,
-    '--json',
-  ]);
+  const checker = liveChecker(contract, brokers);
   try {
     await consumer.subscribe({ topic, fromBeginning: true });
     await consumer.run({

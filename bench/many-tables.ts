@@ -3,10 +3,10 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { SentinelEvent } from '../src/core/events.ts';
 import { HOUR_MS } from '../src/core/time/zone.ts';
 import type { Bench } from './bench.ts';
-import { cellsOf, SENTINEL } from './measure.ts';
+import { cellsOf } from './measure.ts';
 import { START_MS } from './shapes.ts';
 import { printRow } from './table.ts';
-import { Watched } from './watched.ts';
+import { liveChecker } from './watched.ts';
 
 const TABLES = 100;
 /** Of 48 hours. A live instance leaves open the windows that a thin partition has not passed. */
@@ -20,16 +20,7 @@ export async function manyTables(bench: Bench): Promise<void> {
   for (const pair of pairs) await pair.writeTo(bus);
   const tables = Object.assign({}, ...pairs.map((pair, at) => pair.tables({}, `t${at}-`)));
   const contract = pairs[0].contract({}, { tables });
-  const checker = new Watched([
-    process.execPath,
-    SENTINEL,
-    'run',
-    '-c',
-    contract,
-    '--brokers',
-    brokers,
-    '--json',
-  ]);
+  const checker = liveChecker(contract, brokers);
   try {
     const behind = new Set(Object.keys(tables));
     let judged = 0;

@@ -3,6 +3,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import type { Usage } from './measure.ts';
+import { SENTINEL } from './measure.ts';
 
 /** USER_HZ, the unit of the times in /proc. */
 const TICKS_PER_SECOND = 100;
@@ -83,4 +84,8 @@ export class Watched {
     this.child.kill('SIGKILL');
     await this.closed;
   }
+}
+
+export function liveChecker(contract: string, brokers: string): Watched {
+  return new Watched([process.execPath, SENTINEL, 'run', '-c', contract, '--brokers', brokers, '--json']);
 }

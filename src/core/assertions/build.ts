@@ -52,19 +52,6 @@ export function checksOf(entry: Entry, table: TableSetup, at: Path): Check[] {
   }
 }
 
-/** The columns that the assertion would read. It leaves the table as it is. */
-export function columnsNamedBy(text: string, table: TableSetup): string[] {
-  const columns = new Set<string>();
-  const ignore = (): void => {};
-  const read = (column: string): number => columns.add(column).size;
-  checksOf(
-    text,
-    { ...table, read, follow: ignore, trackKeys: ignore, needParent: ignore, refuse: ignore },
-    [],
-  );
-  return [...columns].filter((column) => column !== '');
-}
-
 function siteOf(table: TableSetup, at: Path, isScoped: boolean): Site {
   return {
     table,

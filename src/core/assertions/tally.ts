@@ -1,7 +1,6 @@
 /** Assertions that each row passes or fails by itself. */
 import type { Finding } from '../checks/check.ts';
-import { type Cells, type Condition, isValue, type Operand, TRUE, UNKNOWN } from '../expression/cells.ts';
-import { BLOCK_ROWS } from '../rows.ts';
+import { type Condition, TRUE, UNKNOWN } from '../expression/cells.ts';
 import type { SummaryKind } from '../summaries/summary.ts';
 import type { Test } from './kind.ts';
 import { type Allowance, judgeShare } from './limits.ts';
@@ -76,18 +75,4 @@ export function rowTest(
   what: string,
 ): Test<Tally> {
   return { column, summary: tallyOf(condition), judge: (_, tally) => judgeTally(allowance, tally, what) };
-}
-
-/** Nulls are skipped. For rules that have no faster form. */
-export function eachValue(input: Operand, test: (cells: Cells, row: number) => boolean): Condition {
-  const out = new Uint8Array(BLOCK_ROWS);
-  return (selected) => {
-    const { rows, from, to } = selected;
-    const cells = input(selected);
-    for (let at = from; at < to; at++) {
-      const row = rows[at];
-      out[row] = isValue(cells.kinds[row]) ? +test(cells, row) : UNKNOWN;
-    }
-    return out;
-  };
 }

@@ -62,8 +62,7 @@ export const syncBounds: AssertionKind = {
           }
         },
         merge(into, other) {
-          for (const [at, { numbers }] of other.entries())
-            for (const value of numbers) into[at].addNumber(value);
+          for (const [at, { numbers }] of other.entries()) into[at].addNumbers(numbers);
         },
       },
       judge(_, [{ numbers: times }, { numbers: offsets }]) {
